@@ -1,0 +1,1 @@
+"""Exact entropy-weighted kNN text classification on MapReduce."""

@@ -1,0 +1,1 @@
+"""Errors, settings, arrays and atomic publishing."""

@@ -1,0 +1,37 @@
+"""Rows as every reader yields them, and the options that say how to read a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about the input files. `None` leaves it to the reader."""
+
+    columns: tuple[str, ...] | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    format: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Records:
+    """Consecutive rows of one file, by column. Only JSON types, so that a batch can be staged as it is."""
+
+    source: str
+    layout: str  # for the summary, such as "TSV, utf-8; text: 内容, label: 评价"
+    lines: list[int]  # where each row starts in the file, from 1
+    ids: list[str]  # "" for a row without one
+    texts: list[str]
+    labels: list[list[str]] | None  # None when labels were not asked for
+    pinned: list[int]  # positions in this batch of the pinned rows
+    broken: list[tuple[int, str]]  # positions of the unreadable rows, each with its cause
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def place(self, position: int) -> str:
+        """Name a row for a message."""
+        return f"{self.source}, line {self.lines[position]}"

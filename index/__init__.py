@@ -1,0 +1,1 @@
+"""Shards, exact top-k search and the k-way merge."""

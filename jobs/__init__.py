@@ -1,0 +1,1 @@
+"""The MRJobs, their wire format, and launching them."""

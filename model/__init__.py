@@ -1,0 +1,1 @@
+"""The stored model, its methods and the vote."""

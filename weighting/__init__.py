@@ -1,0 +1,1 @@
+"""Term-class counts, and the weights and class profiles learned from them."""
