@@ -28,6 +28,8 @@ class Records:
     labels: list[list[str]] | None  # None when labels were not asked for
     pinned: list[int]  # positions in this batch of the pinned rows
     broken: list[tuple[int, str]]  # positions of the unreadable rows, each with its cause
+    has_pinned: bool  # whether the file has that column at all
+    kept: dict[str, list[str]]  # input columns to carry into the output
 
     def __len__(self) -> int:
         return len(self.texts)
