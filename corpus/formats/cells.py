@@ -1,0 +1,67 @@
+"""One cell's value as text, as labels, or as a flag."""
+
+import ast
+import datetime
+import re
+from typing import Any
+
+import orjson
+
+FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "是", "真"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "0.0", "否", "假", ""], False
+)
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+_QUOTED_LIST = re.compile(rf"\[\s*+(?:{_QUOTED}(?:\s*+,\s*+{_QUOTED})*+\s*+)?\]")
+
+
+def as_text(value: Any) -> str:
+    """Spell a typed value as its owner sees it: 3.0 is "3", and a missing value is ""."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float() if value != value:
+            return ""
+        case float() if value.is_integer():
+            return str(int(value))
+        case list() | dict():
+            return orjson.dumps(value, default=str).decode()
+        case datetime.datetime() if value.time() == datetime.time():
+            return str(value.date())
+    return str(value)
+
+
+def as_texts(values: list[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds <= {str}:
+        return values
+    return list(map(str if kinds == {int} else as_text, values))
+
+
+def as_labels(value: Any) -> list[str]:
+    """A cell's distinct labels. Only a list, or text that spells a list of quoted strings, gives several.
+
+    Raises ValueError for a value that cannot be labels.
+    """
+    if isinstance(value, str):
+        value = value.strip()
+        if not _QUOTED_LIST.fullmatch(value):
+            return [value] if value else []
+        value = _parse_list(value)
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, list | dict | tuple) for item in items):
+        raise ValueError(value)
+    return list(dict.fromkeys(filter(None, (as_text(item).strip() for item in items))))
+
+
+def _parse_list(text: str) -> Any:
+    try:
+        # pandas writes a list with Python's single quotes.
+        return orjson.loads(
+            text if "['" not in text and " '" not in text else orjson.dumps(ast.literal_eval(text))
+        )
+    except (SyntaxError, TypeError) as error:
+        raise ValueError(text) from error

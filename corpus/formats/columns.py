@@ -1,0 +1,123 @@
+"""Finding the text, label, id and pinned columns by their names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ...common.errors import InputError
+from .layout import Layout, Request
+
+# For each role, names in falling order of claim. Two columns with an equal claim are ambiguous.
+_USUAL_NAMES = {
+    "text": (
+        "text",
+        """texts content contents sentence sentences review reviews comment comments query question utterance
+        body message document title headline description tweet texta reviewtext commenttext rawtext
+        文本 内容 正文 句子 语句 评论 标题 问题 问句 描述 摘要 文本内容 评论内容 评价内容 新闻标题 新闻内容
+        商品名称 商品标题 商品名 短信内容 微博内容 內容 標題 評論 問題 內文""",
+        "评价 評價",
+    ),
+    "label": (
+        "label labels",
+        """class classes category categories cat tag tags target topic intent domain sentiment polarity
+        classname labelname categoryname
+        标签 类别 分类 类目 品类 类型 评价 情感 意图 主题 类别名称 分类名称 分类标签 情感标签 情感倾向 商品类别 商品分类
+        標籤 類別 分類 類型 評價 意圖 主題""",
+        "type y",
+    ),
+    "id": ("id", "docid textid rowid qid guid uuid 编号 編號", "idx index no 序号 序號"),
+    "pinned": ("pinned",),
+}
+_TIERS = {role: [frozenset(tier.split()) for tier in tiers] for role, tiers in _USUAL_NAMES.items()}
+_ROLE_BY_NAME = {name: role for role, tiers in reversed(_TIERS.items()) for tier in tiers for name in tier}
+
+
+def name_key(name: str) -> str:
+    """Reduce a column's name to what does not vary with case, width or spacing."""
+    return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name[:200])).casefold()
+
+
+def usual_role(name: str) -> str | None:
+    return _ROLE_BY_NAME.get(name_key(name))
+
+
+def chosen_names(request: Request) -> dict[str, str]:
+    """The columns that the user named, by role."""
+    options = request.options
+    chosen = {"text": options.text_column, "label": options.label_column, "id": options.id_column}
+    return {role: name for role, name in chosen.items() if name is not None}
+
+
+def name_columns(format_name: str, names: Sequence[str], request: Request, *, table: bool = False) -> Layout:
+    """Give each needed role its column, or refuse with the columns and the option to use."""
+    needed = {"texts": ["text"], "labelled": ["text", "label"], "ids": ["id"]}[request.want]
+    optional = {"texts": ["id"], "labelled": ["id", "pinned"], "ids": []}[request.want]
+    roles = needed + optional
+    found = {
+        role: _position(name, names, request, f"--{role}-column")
+        for role, name in chosen_names(request).items()
+        if role in roles
+    }
+    if "label" in found and found["label"] == found.get("text"):
+        raise _refusal(request, names, "--text-column and --label-column are one column", "Change one")
+    for role in roles:
+        if (
+            role not in found
+            and (at := _usual_position(role, names, set(found.values()), request)) is not None
+        ):
+            found[role] = at
+    if table and "text" in needed and "text" not in found:
+        others = [
+            at for at, name in enumerate(names) if name and not usual_role(name) and at not in found.values()
+        ]
+        if len(others) == 1:
+            found["text"] = others[0]
+    for role in needed:
+        if role not in found:
+            raise _refusal(request, names, f"found no {role} column", f"Name it with --{role}-column")
+    return Layout(
+        format=format_name,
+        want=request.want,
+        columns=tuple(names),
+        text=found.get("text"),
+        label=found.get("label"),
+        id=found.get("id"),
+        pinned=found.get("pinned"),
+        kept=tuple(
+            (name, _position(name, names, request, "--keep-columns")) for name in request.keep_columns
+        ),
+    )
+
+
+def shorten(value: str, width: int = 40) -> str:
+    """Quote the start of a value for a message."""
+    return repr(value if len(value) <= width else value[:width] + "…")
+
+
+def _position(name: str, names: Sequence[str], request: Request, option: str) -> int:
+    matches = [at for at, other in enumerate(names) if other == name] or [
+        at for at, other in enumerate(names) if name_key(other) == name_key(name)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if not matches and re.fullmatch("[0-9]{1,6}", name) and 1 <= int(name) <= len(names):
+        return int(name) - 1
+    cause = f"{len(matches) or 'no'} columns are called {name!r}"
+    raise _refusal(request, names, cause, f"Give {option} one name, or a position from 1")
+
+
+def _usual_position(role: str, names: Sequence[str], taken: set[int], request: Request) -> int | None:
+    for tier in _TIERS[role]:
+        matches = [at for at, name in enumerate(names) if at not in taken and name_key(name) in tier]
+        if len(matches) > 1:
+            cause = f"{' and '.join(repr(names[at]) for at in matches[:5])} could each be the {role}"
+            remedy = "Keep one" if role == "pinned" else f"Choose with --{role}-column"
+            raise _refusal(request, names, cause, remedy)
+        if matches:
+            return matches[0]
+    return None
+
+
+def _refusal(request: Request, names: Sequence[str], cause: str, remedy: str) -> InputError:
+    shown = ", ".join(map(shorten, names[:30])) + (", …" if len(names) > 30 else "")
+    return InputError(f"{request.source}: {cause}. Its columns are {shown}. {remedy}.")

@@ -1,0 +1,91 @@
+"""Bytes to text and lines, strictly."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from ...common.errors import InputError
+from .limits import MAX_ROW_CHARS
+
+BLOCK_BYTES = 1 << 17
+
+_DETECTED = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Offered so that such files are not taken for Chinese, but never accepted unasked:
+# cp1252 decodes almost anything, a damaged UTF-8 file included.
+_LOOKALIKES = ("cp1252", "cp932", "cp949")
+
+
+def detect_encoding(head: bytes) -> str:
+    """Name the encoding of a file's first bytes. What is none of ours has to pass as UTF-8."""
+    import chardet
+
+    found = chardet.detect(head, include_encodings=_DETECTED + _LOOKALIKES, compat_names=False)["encoding"]
+    return found if found in _DETECTED else "utf-8"
+
+
+def text_blocks(stream: BinaryIO, encoding: str, source: str) -> Iterator[str]:
+    """Decode a stream piece by piece, with every line end as "\\n" and without byte-order marks."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    n_lines, held, at_start, at_end = 0, "", True, False
+    while not at_end:
+        data = stream.read(BLOCK_BYTES)
+        at_end = not data
+        state = decoder.getstate()
+        try:
+            text = held + decoder.decode(data, final=at_end)
+        except UnicodeError as error:
+            decoder.setstate(state)
+            line = n_lines + _unify_line_ends(held + _valid_start(decoder, data)).count("\n") + 1
+            found = (
+                error.object[error.start : error.end] if isinstance(error, UnicodeDecodeError) else data[:2]
+            )
+            raise InputError(
+                f"{source}, line {line}: the bytes {found.hex(' ')} are not valid {encoding}. Repair the line, or "
+                "name the file's encoding with --encoding, such as utf-8, gb18030, big5, utf-16-le or cp1252."
+            ) from None
+        # The "\n" of a "\r\n" may be in the next block.
+        held = "\r" if text.endswith("\r") and not at_end else ""
+        text = _unify_line_ends(text.removesuffix(held))
+        if "\ufeff" in text:  # files joined with `cat` have one at each seam
+            text = (text.removeprefix("\ufeff") if at_start else text).replace("\n\ufeff", "\n")
+        if text:
+            n_lines += text.count("\n")
+            at_start = text.endswith("\n")
+            yield text
+
+
+def line_blocks(texts: Iterable[str], source: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number of a first line and some whole lines, leaving out the first `skip`."""
+    first, n_held = 1, 0
+    held: list[str] = []
+    for text in texts:
+        *lines, rest = text.split("\n")
+        if n_held + len(lines[0] if lines else rest) > MAX_ROW_CHARS:
+            raise InputError(
+                f"{source}, line {first}: longer than the limit of {MAX_ROW_CHARS:,} characters."
+            )
+        if lines:
+            lines[0] = "".join([*held, lines[0]])
+            held, n_held = [], 0
+            n_skipped = max(0, skip + 1 - first)
+            if n_skipped < len(lines):
+                yield first + n_skipped, lines[n_skipped:]
+            first += len(lines)
+        held.append(rest)
+        n_held += len(rest)
+    if n_held and first > skip:
+        yield first, ["".join(held)]
+
+
+def _unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _valid_start(decoder: codecs.IncrementalDecoder, data: bytes) -> str:
+    pieces = []
+    for at in range(len(data)):
+        try:
+            pieces.append(decoder.decode(data[at : at + 1]))
+        except UnicodeError:
+            break
+    return "".join(pieces)

@@ -1,0 +1,112 @@
+"""Settling the layout of delimited text: its separator, its quoting and its columns."""
+
+from collections import Counter
+from dataclasses import replace
+
+from .headers import find_header, look_like_ids, look_like_labels, n_filled, settle_table
+from .layout import Layout, Request
+from .quoting import Split, split_quoted
+
+# Prose never holds the first kind, so their presence is proof. The second kind needs more evidence.
+_CERTAIN = ("\x01", "\t", "_!_", "|||")
+_PUNCTUATION = (",", ";", "|")
+_OWN_DELIMITER = {"tsv": "\t", "csv": ",", "hive": "\x01"}
+
+
+def settle_delimited(lines: list[str], named_format: str | None, request: Request) -> Layout:
+    """Settle a table from its first lines. `named_format` is what an option or the file's ending says."""
+    options = request.options
+    delimiter = options.delimiter or _find_delimiter(lines, named_format, request)
+    quoted = _is_quoted(lines, delimiter, named_format, request)
+    padded = quoted and _is_padded(lines, delimiter)
+    split = _split(lines, delimiter, quoted, padded)
+    if not delimiter and quoted:
+        split.fields = [[",".join(fields)] for fields in split.fields]
+    format_name = {"\t": "tsv", "\x01": "hive", "": "csv" if quoted else "lines"}.get(delimiter, "csv")
+    layout = settle_table(format_name, split.fields, request)
+    if layout.header_lines:
+        at = layout.header_lines - 1
+        layout = replace(layout, header_lines=split.lines[at] + split.raw[at].count("\n"))
+    # Under a wider header a further comma is as likely to have shifted the fields as to be in the text.
+    width = len(layout.columns)
+    open_ended = width == 1 or (
+        delimiter in _PUNCTUATION and layout.text == width - 1 and (width == 2 or not layout.header_lines)
+    )
+    delimiter = delimiter or ("," if quoted else "")
+    return replace(layout, delimiter=delimiter, quoted=quoted, padded=padded, open_ended=open_ended)
+
+
+def _find_delimiter(lines: list[str], named_format: str | None, request: Request) -> str:
+    """Return "" for a file of one column."""
+    options = request.options
+    if options.format in ("tsv", "hive"):
+        return _OWN_DELIMITER[options.format]
+    if options.columns and len(options.columns) == 1:
+        return ""
+    filled = [line for line in lines if line.strip()]
+    candidates = [mark for mark in (*_CERTAIN, *_PUNCTUATION) if any(mark in line for line in filled)]
+    splits = {
+        mark: _split(lines, mark, _is_quoted(lines, mark, named_format, request), padded=True).fields
+        for mark in candidates
+    }
+    share = {mark: sum(mark in line for line in filled) / len(filled) for mark in candidates}
+    is_certain = any(share.get(mark, 0) >= 0.5 for mark in _CERTAIN)
+    for mark, rows in splits.items():
+        header = find_header(rows, request)
+        # A text such as "title, author" inside a file of plain lines is no header.
+        if header is not None and len(rows[header]) > 1 and (not header or share[mark] > 0.3):
+            if mark in _CERTAIN or not header or not is_certain:
+                return mark
+    if find_header([[line.strip('"')] for line in lines], request) is not None:
+        return ""
+    for mark, rows in splits.items():
+        if share[mark] >= 0.5 and (mark in _CERTAIN or _is_table(rows, named_format, request)):
+            return mark
+    return "\t" if named_format == "tsv" and "\t" in splits else ""
+
+
+def _is_table(rows: list[list[str]], named_format: str | None, request: Request) -> bool:
+    """Whether punctuation separates columns here, and is not just part of each text."""
+    rows = [row for row in rows if n_filled(row)]
+    wide = [row for row in rows if len(row) > 1]
+    if not wide:
+        return False
+    if request.options.columns:
+        return True
+    is_regular = Counter(map(len, wide)).most_common(1)[0][1] >= len(rows) * 0.9
+    if is_regular and (named_format == "csv" or request.want == "labelled"):
+        return True
+    firsts, lasts = [row[0].strip() for row in wide], [row[-1].strip() for row in wide]
+    is_keyed = look_like_labels(firsts) or look_like_ids(firsts) or look_like_labels(lasts)
+    return is_keyed and len(wide) >= len(rows) * (0.6 if request.want == "labelled" else 0.95)
+
+
+def _is_quoted(lines: list[str], delimiter: str, named_format: str | None, request: Request) -> bool:
+    if len(delimiter) > 1 or delimiter == "\x01" or request.options.format in ("tsv", "hive"):
+        return False
+    if named_format == "csv":
+        return True
+    if delimiter in ("\t", ""):
+        # A quote is an ordinary character, unless the writer quoted even the column names.
+        cells = lines[0].split("\t")
+        all_quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+        return all_quoted and find_header([[cell[1:-1] for cell in cells]], request) is not None
+    return not _split(lines, delimiter, quoted=True, padded=False).misquoted - {len(lines)}
+
+
+def _is_padded(lines: list[str], delimiter: str) -> bool:
+    wide = [line for line in lines if delimiter in line]
+    return delimiter.strip() != "" and all(line.partition(delimiter)[2][:1] == " " for line in wide)
+
+
+def _split(lines: list[str], delimiter: str, quoted: bool, padded: bool) -> Split:
+    if quoted:
+        whole = Split()
+        for split in split_quoted([(1, lines)], delimiter or ",", padded):
+            whole.lines += split.lines
+            whole.raw += split.raw
+            whole.fields += split.fields
+            whole.misquoted |= split.misquoted
+        return whole
+    fields = [line.split(delimiter) if delimiter else [line] for line in lines]
+    return Split(list(range(1, len(lines) + 1)), lines, fields)

@@ -1,0 +1,166 @@
+"""Settling a table's columns from its first rows: by its header or, with none, by its values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...common.errors import InputError
+from .columns import chosen_names, name_columns, name_key, shorten, usual_role
+from .layout import Layout, Request
+
+Sample = Sequence[Sequence[str]]
+
+_HEADER_WITHIN_ROWS = 30
+# With this many rows, a column whose values never repeat is not a column of labels.
+_ROWS_TO_REPEAT = 20
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
+
+
+def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
+    """Settle the columns. The result's `header_lines` counts entries of `rows`."""
+    header = find_header(rows, request)
+    if header is not None:
+        _check_title(rows, header, request)
+    if request.options.columns:
+        names = list(request.options.columns)
+    elif header is not None:
+        names = [cell.strip() for cell in rows[header]]
+    else:
+        names = _names_from_values([row for row in rows if n_filled(row)], request)
+    layout = name_columns(format_name, names, request, table=True)
+    return replace(layout, header_lines=0 if header is None else header + 1)
+
+
+def find_header(rows: Sample, request: Request) -> int | None:
+    """Find the row that names the columns, if there is one."""
+    given = request.options.columns or ()
+    chosen = {name_key(name) for name in [*chosen_names(request).values(), *given] if not name.isdigit()}
+    widest_above = 0
+    for at, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        known = [
+            i for i, cell in enumerate(row) if cell.strip() and (usual_role(cell) or name_key(cell) in chosen)
+        ]
+        width = n_filled(row)
+        # A label such as "question" reads like a column's name, but recurs below.
+        recurs = any(
+            other[i : i + 1] == row[i : i + 1] and other != row for i in known for other in rows[at + 1 :]
+        )
+        if width == 1:
+            below = [n_filled(other) for other in rows[at + 1 :] if n_filled(other)]
+            is_title = len(row) > 1 and below.count(1) < len(below) / 2
+            is_header = not widest_above and not is_title and usual_role("".join(row)) != "label"
+        else:
+            is_header = len(known) == width or (not recurs and (len(known) > 1 or width > widest_above))
+        if known and is_header and (not given or len(known) == width):
+            return at
+        widest_above = max(widest_above, width)
+    return None
+
+
+def n_filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def look_like_labels(values: Sequence[str]) -> bool:
+    """Whether the values are short and mostly repeats."""
+    return len(set(values)) <= len(values) * 0.7 and max(map(len, values)) <= 64
+
+
+def look_like_ids(values: Sequence[str]) -> bool:
+    """Whether the values are codes that, but for a rare mistake, all differ."""
+    return len(set(values)) > len(values) * 0.9 and all(map(_ID.fullmatch, filter(None, values)))
+
+
+def _check_title(rows: Sample, header: int, request: Request) -> None:
+    """Refuse to drop rows that may be data: as wide as the header, with no empty row between."""
+    if header and n_filled(rows[header - 1]) >= n_filled(rows[header]):
+        raise InputError(
+            f"{request.source}, line {header + 1}: this looks like the header, but the line above it is as wide "
+            "as a row. Remove what stands above the header, or put an empty line between them."
+        )
+
+
+def _names_from_values(rows: Sample, request: Request) -> list[str]:
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda n: (widths[n] * (1 if n > 1 else 0.99), -n))
+    whole = [row for row in rows if len(row) == width]
+    columns = {at: values for at in range(width) if any(values := [row[at].strip() for row in whole])}
+    names = [str(at + 1) if at in columns else "" for at in range(width)]
+    chosen = chosen_names(request)
+    if not all(name.isdigit() or name == role for role, name in chosen.items()):
+        wanted = " or ".join(map(repr, chosen.values()))
+        raise _unsure(whole[0], request, f"found no header with a column called {wanted}")
+    roles = {role: int(name) - 1 for role, name in chosen.items() if name.isdigit()}
+    free = [at for at in columns if at not in roles.values()]
+    has_room_for_id = len(free) + len(roles) > {"ids": 0, "texts": 1, "labelled": 2}[request.want]
+    if free and has_room_for_id and "id" not in roles:
+        only_ids = request.want == "ids" and len(columns) == 1
+        if only_ids or (free[0] == min(columns) and look_like_ids(columns[free[0]])):
+            roles["id"] = free.pop(0)
+    missing = [role for role in ("text", "label") if role not in roles]
+    if len(free) == 1 and missing:
+        roles[missing[0]] = free[0]
+    elif len(free) == len(missing) == 2 and (label := _label_of_two(columns, *free)) is not None:
+        roles |= {"label": label, "text": sum(free) - label}
+    needed = {"ids": {"id"}, "texts": {"text"}, "labelled": {"text", "label"}}[request.want]
+    if not needed <= roles.keys():
+        what = " and the ".join(sorted(needed - roles.keys()))
+        raise _unsure(whole[0], request, f"found no header, and cannot tell which column holds the {what}")
+    if "label" in roles and "label" not in chosen:
+        _check_labels(columns[roles["label"]], whole[0], request)
+    for role, at in roles.items():
+        if 0 <= at < width:
+            names[at] = role
+    return names
+
+
+def _label_of_two(columns: dict[int, list[str]], left: int, right: int) -> int | None:
+    """Pick the column that is clearly the label: numeric, or repeating, or much shorter."""
+    for label, text in ((left, right), (right, left)):
+        if _mostly_numbers(columns[label]) and not _mostly_numbers(columns[text]):
+            return label
+    size = {at: len("".join(columns[at]).encode()) for at in (left, right)}
+    n_distinct = {at: len(set(columns[at])) for at in (left, right)}
+    for label, text in ((left, right), (right, left)):
+        if n_distinct[label] < n_distinct[text] and size[label] <= size[text]:
+            return label
+        if n_distinct[label] * 3 <= n_distinct[text]:
+            return label
+    for label, text in ((left, right), (right, left)):
+        if n_distinct[label] == n_distinct[text] and size[label] * 1.5 <= size[text]:
+            return label
+    return None
+
+
+def _check_labels(labels: list[str], first_row: Sequence[str], request: Request) -> None:
+    counts = Counter(labels)
+    is_long = len(labels) >= _ROWS_TO_REPEAT
+    if is_long and len(counts) == len(labels):
+        raise _unsure(first_row, request, "found no header, and no column whose values repeat as labels do")
+    stands_out = counts[labels[0]] == 1 and (
+        (len(labels) > 2 and _mostly_numbers(labels[1:]) and not _NUMBER.fullmatch(labels[0]))
+        or (len(labels) > 4 and list(counts.values()).count(1) == 1 and _could_be_names(first_row, labels))
+    )
+    if labels[0] and stands_out:
+        raise _unsure(first_row, request, "the first row may be a header, but has none of the usual names")
+
+
+def _could_be_names(row: Sequence[str], labels: list[str]) -> bool:
+    # Among few rows a rare class may well come first, so there only identifiers are suspect.
+    pattern = r"[^\W\d]\w{0,19}" if len(labels) >= _ROWS_TO_REPEAT else r"[A-Za-z_][A-Za-z_0-9]{0,19}"
+    return all(re.fullmatch(pattern, cell) and len(cell.encode()) <= 20 for cell in row if cell)
+
+
+def _mostly_numbers(values: Sequence[str]) -> bool:
+    return sum(1 for value in values if _NUMBER.fullmatch(value)) > len(values) * 0.6
+
+
+def _unsure(row: Sequence[str], request: Request, cause: str) -> InputError:
+    shown = ", ".join(f"{at}: {shorten(cell)}" for at, cell in enumerate(row[:12], 1))
+    return InputError(
+        f"{request.source}: {cause}. The first row has {len(row)} column{'s' * (len(row) != 1)} ({shown}). "
+        "If there is no header, name the columns in order with --columns, such as --columns id,label,text; "
+        "if there is one, use --text-column and --label-column. --delimiter sets what separates the columns."
+    )

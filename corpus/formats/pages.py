@@ -1,0 +1,48 @@
+"""Files that are one text each: plain documents and saved web pages."""
+
+import re
+from io import BytesIO
+from typing import BinaryIO
+
+from ...common.errors import InputError
+from .decoding import BLOCK_BYTES, detect_encoding, text_blocks
+from .limits import MAX_PAGE_BYTES
+
+COLUMNS = ("id", "label", "text")
+HTML_START = re.compile(
+    r"\s*+(?:(?:<\?xml[^>]*+>|<!--(?>.*?-->))\s*+)*+<(?:!doctype\s+html|html)\b", re.I | re.S
+)
+
+_UNSEEN = "script, style, noscript, template, svg, iframe, object, select, [hidden]"
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+# Any other element parts the words around it; these may stand inside a word.
+_INLINE = "a abbr b big cite code del em font i ins mark q s small span strong sub sup u wbr".split()
+
+
+def read_page(stream: BinaryIO, source: str, encoding: str | None, *, is_html: bool) -> str:
+    data = stream.read(MAX_PAGE_BYTES + 1)
+    if len(data) > MAX_PAGE_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MAX_PAGE_BYTES:,} bytes for one text.")
+    text = "".join(text_blocks(BytesIO(data), encoding or detect_encoding(data[:BLOCK_BYTES]), source))
+    return visible_text(text) if is_html or HTML_START.match(text) else text.strip()
+
+
+def visible_text(html: str) -> str:
+    """The title and what a browser would show, with one space between blocks."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(html)
+    hidden = [node for node in page.css("[style]") if _HIDING_STYLE.search(node.attributes["style"] or "")]
+    unseen = {node.mem_id for node in [*page.css(_UNSEEN), *hidden] if node.tag not in ("html", "body")}
+    pieces = []
+    stack = [page.root]
+    while stack:
+        node = stack.pop()
+        if node is None:
+            pieces.append(" ")
+        elif node.tag == "-text":
+            pieces.append(node.text_content or "")
+        elif node.mem_id not in unseen and node.tag != "-comment":
+            edge = [] if node.tag in _INLINE else [None]
+            stack += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
+    return " ".join("".join(pieces).split())

@@ -1,0 +1,156 @@
+"""From the cells that any parser finds to checked records, in batches of the asked size."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain
+from typing import Any
+
+from ..records import Records
+from .cells import FLAGS, as_labels, as_text, as_texts
+from .columns import shorten
+from .layout import Layout
+from .limits import MAX_TEXT_CHARS
+
+
+@dataclass
+class Rows:
+    """Some rows as a parser found them."""
+
+    lines: list[int]
+    cells: dict[int, list[Any]]  # by position in the layout's columns
+    raw: Sequence[str] | None = None  # each row as written, in a text format
+    broken: dict[int, str] = field(default_factory=dict)
+
+    def as_written(self, at: int) -> str:
+        if self.raw is not None:
+            return self.raw[at]
+        return "\t".join(as_text(values[at]) for values in self.cells.values())
+
+
+def to_records(rows: Rows, layout: Layout, source: str) -> Records:
+    """Check each row, and turn those that fail into placeholders."""
+    broken = dict(rows.broken)
+    n_rows = len(rows.lines)
+    ids = [""] * n_rows if layout.id is None else _scalars(rows.cells[layout.id], "id", broken)
+    texts = [""] * n_rows if layout.text is None else _scalars(rows.cells[layout.text], "text", broken)
+    if max(map(len, texts), default=0) > MAX_TEXT_CHARS:
+        for at, text in enumerate(texts):
+            if len(text) > MAX_TEXT_CHARS:
+                broken.setdefault(at, f"a text of {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}")
+    if layout.want == "ids":
+        for at in (at for at, row_id in enumerate(ids) if not row_id):
+            broken.setdefault(at, "found no id; expected one in every row")
+    labels = None if layout.label is None else _labels(rows.cells[layout.label], broken)
+    pinned = [] if layout.pinned is None else _pinned(rows.cells[layout.pinned], broken)
+    if broken:
+        texts = texts.copy()
+        for at in broken:
+            texts[at] = rows.as_written(at)
+            if labels is not None:
+                labels[at] = []
+    return Records(
+        source=source,
+        layout=layout.describe(),
+        lines=rows.lines,
+        ids=ids,
+        texts=texts,
+        labels=labels,
+        pinned=[at for at in pinned if at not in broken],
+        broken=sorted(broken.items()),
+        has_pinned=layout.pinned is not None,
+        kept={name: as_texts(rows.cells[at]) for name, at in layout.kept},
+    )
+
+
+def in_batches(blocks: Iterable[Records], batch_rows: int, batch_chars: int) -> Iterator[Records]:
+    """Cut anew, so that a batch ends at `batch_rows` rows or with the row that reaches `batch_chars`."""
+    held: list[Records] = []
+    n_rows = n_chars = 0
+    for block in blocks:
+        ends = [0, *accumulate(map(len, block.texts))]
+        start = 0
+        while start < len(block):
+            stop = bisect_left(ends, ends[start] + batch_chars - n_chars, lo=start + 1)
+            stop = min(stop, start + batch_rows - n_rows, len(block))
+            held.append(block if stop - start == len(block) else _slice(block, start, stop))
+            n_rows += stop - start
+            n_chars += ends[stop] - ends[start]
+            start = stop
+            if n_rows >= batch_rows or n_chars >= batch_chars:
+                yield _join(held)
+                held, n_rows, n_chars = [], 0, 0
+    if held:
+        yield _join(held)
+
+
+def _scalars(values: list[Any], role: str, broken: dict[int, str]) -> list[str]:
+    texts = as_texts(values)
+    if texts is not values and not {list, dict}.isdisjoint(map(type, values)):
+        for at, value in enumerate(values):
+            if isinstance(value, list | dict):
+                broken.setdefault(at, f"found {shorten(texts[at])} as the {role}; expected a single value")
+    return texts
+
+
+def _labels(values: list[Any], broken: dict[int, str]) -> list[list[str]]:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return [[str(value)] for value in values]
+    if kinds == {str} and all(as_is and as_is == as_is.strip() and as_is[0] != "[" for as_is in set(values)):
+        return [[value] for value in values]
+    labels: list[list[str]] = []
+    known: dict[str, list[str]] = {}
+    for at, value in enumerate(values):
+        try:
+            if (found := known.get(key := repr(value))) is None:
+                found = known[key] = as_labels(value)
+        except ValueError:
+            broken.setdefault(at, f"found {shorten(as_text(value))}; expected a label or a list of labels")
+            found = []
+        if not found:
+            broken.setdefault(at, "found no label; expected at least one")
+        labels.append(found.copy())
+    return labels
+
+
+def _pinned(values: list[Any], broken: dict[int, str]) -> list[int]:
+    texts = as_texts(values)
+    flags = {text: FLAGS.get(text.strip().lower()) for text in set(texts)}
+    if None in flags.values():
+        for at in (at for at, text in enumerate(texts) if flags[text] is None):
+            broken.setdefault(at, f"found {shorten(texts[at])} under pinned; expected true or false")
+    return [at for at, text in enumerate(texts) if flags[text]]
+
+
+def _slice(block: Records, start: int, stop: int) -> Records:
+    broken = block.broken[bisect_left(block.broken, (start,)) : bisect_left(block.broken, (stop,))]
+    pinned = block.pinned[bisect_left(block.pinned, start) : bisect_left(block.pinned, stop)]
+    return replace(
+        block,
+        lines=block.lines[start:stop],
+        ids=block.ids[start:stop],
+        texts=block.texts[start:stop],
+        labels=None if block.labels is None else block.labels[start:stop],
+        pinned=[at - start for at in pinned],
+        broken=[(at - start, cause) for at, cause in broken],
+        kept={name: values[start:stop] for name, values in block.kept.items()},
+    )
+
+
+def _join(blocks: list[Records]) -> Records:
+    first = blocks[0]
+    if len(blocks) == 1:
+        return first
+    placed = list(zip(accumulate(map(len, blocks), initial=0), blocks, strict=False))
+    return replace(
+        first,
+        lines=list(chain.from_iterable(block.lines for block in blocks)),
+        ids=list(chain.from_iterable(block.ids for block in blocks)),
+        texts=list(chain.from_iterable(block.texts for block in blocks)),
+        labels=None if first.labels is None else list(chain.from_iterable(b.labels or () for b in blocks)),
+        pinned=[start + at for start, block in placed for at in block.pinned],
+        broken=[(start + at, cause) for start, block in placed for at, cause in block.broken],
+        has_pinned=any(block.has_pinned for block in blocks),
+        kept={name: list(chain.from_iterable(block.kept[name] for block in blocks)) for name in first.kept},
+    )

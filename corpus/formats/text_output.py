@@ -1,0 +1,91 @@
+"""Writing TSV, CSV, JSON Lines and JSON."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import BinaryIO
+
+import orjson
+
+from ...common.errors import EntroknnError
+from .columns import shorten
+
+Cell = str | float | None
+Columns = Mapping[str, Sequence[Cell]]
+
+_NEEDS_CARE = re.compile(r'[",\r\n]|\A[\s=+\-@]')
+_MAY_NEED_CARE = re.compile(r'[",\r\n]|\0[\s=+\-@]')
+_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.S)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+def encode_tsv(columns: Columns) -> bytes:
+    spelled = {name: _spell(values) for name, values in columns.items()}
+    for name, texts in spelled.items():
+        if _has_separator("".join(texts)):
+            value = next(filter(_has_separator, texts))
+            raise EntroknnError(
+                f"The value {shorten(value)} in the column {name!r} holds a tab or a line end, which TSV cannot "
+                "store. Write to a .jsonl or .csv file instead."
+            )
+    return _lines(spelled.values(), "\t", "\n")
+
+
+def encode_csv(columns: Columns) -> bytes:
+    spelled = []
+    for values in columns.values():
+        texts = _spell(values)
+        # Most columns need neither quotes nor a guard, and one search shows that.
+        spelled.append(
+            list(map(_csv_field, texts)) if _MAY_NEED_CARE.search("\0".join(["", *texts])) else texts
+        )
+    return _lines(spelled, ",", "\r\n")
+
+
+def encode_json_lines(columns: Columns) -> bytes:
+    rows = map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
+    return b"\n".join([*map(orjson.dumps, rows), b""])
+
+
+def join_under_header(
+    encode: Callable[[Columns], bytes] | None,
+    start: bytes,
+    names: Sequence[str],
+    parts: Iterable[bytes],
+    out: BinaryIO,
+    numeric: Collection[str],
+) -> None:
+    if encode is not None:
+        out.write(start + encode({name: [name] for name in names}))
+    for part in parts:
+        out.write(part)
+
+
+def join_json_array(
+    names: Sequence[str], parts: Iterable[bytes], out: BinaryIO, numeric: Collection[str]
+) -> None:
+    out.write(b"[")
+    for at, part in enumerate(filter(None, parts)):
+        out.write((b",\n" if at else b"\n") + part[:-1].replace(b"\n", b",\n"))
+    out.write(b"\n]\n")
+
+
+def _spell(values: Sequence[Cell]) -> list[str]:
+    return [value if type(value) is str else "" if value is None else str(value) for value in values]
+
+
+def _has_separator(text: str) -> bool:
+    return "\t" in text or "\n" in text or "\r" in text
+
+
+def _csv_field(text: str) -> str:
+    if not _NEEDS_CARE.search(text):
+        return text
+    # Excel runs a cell that starts like a formula, quoted or not. An apostrophe keeps it text.
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",\r\n') else text
+
+
+def _lines(columns: Iterable[list[str]], delimiter: str, line_end: str) -> bytes:
+    return line_end.join([*map(delimiter.join, zip(*columns, strict=True)), ""]).encode()

@@ -1,0 +1,75 @@
+"""Opening a file or standard input as a seekable stream of uncompressed bytes."""
+
+import bz2
+import gzip
+import lzma
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from ..common.errors import InputError
+
+_BZIP2 = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)")
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+
+
+@contextmanager
+def open_input(path: Path | None, source: str) -> Iterator[BinaryIO]:
+    """Open `path`, or standard input for None. Compression is told by the first bytes, not the name."""
+    faults: list[type[Exception]] = [OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile]
+    try:
+        with ExitStack() as stack:
+            stream: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+            if path is None or not stream.seekable():
+                # Settling a layout reads the start twice, which a pipe does not allow.
+                pipe, stream = stream, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, stream)
+            magic = _peek(stream, 10)
+            if magic.startswith(b"\x1f\x8b"):
+                stream = stack.enter_context(gzip.open(stream, "rb"))
+            elif _BZIP2.match(magic):
+                stream = stack.enter_context(bz2.open(stream))
+            elif magic.startswith(b"\xfd7zXZ"):
+                stream = stack.enter_context(lzma.open(stream))
+            elif magic.startswith(b"\x28\xb5\x2f\xfd"):
+                if sys.version_info >= (3, 14):
+                    from compression import zstd
+                else:
+                    from backports import zstd
+                faults.append(zstd.ZstdError)
+                stream = stack.enter_context(zstd.open(stream))
+            elif magic.startswith(b"PK\x03\x04"):
+                stream = _only_member(stream, source, stack)
+            if _peek(stream, 263)[257:] in (b"ustar\0", b"ustar "):
+                raise InputError(f"{source}: is a tar archive. Unpack it, and give the folder or its files.")
+            yield cast(BinaryIO, stream)
+    except tuple(faults) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise InputError(f"{source}: cannot be read: {cause}.") from None
+
+
+def _peek(stream: BinaryIO, n_bytes: int) -> bytes:
+    stream.seek(0)
+    start = stream.read(n_bytes)
+    stream.seek(0)
+    return start
+
+
+def _only_member(stream: BinaryIO, source: str, stack: ExitStack) -> Any:
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        return stream
+    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+    if len(names) != 1:
+        raise InputError(f"{source}: a zip archive of {len(names)} files. Unpack it, and give the folder.")
+    try:
+        return stack.enter_context(archive.open(names[0]))
+    except RuntimeError as error:  # a password, or an unknown method
+        raise InputError(f"{source}: cannot be unpacked ({error}). Unpack it first.") from None

@@ -1,0 +1,114 @@
+"""Reading the user's inputs as batches of records."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..common.errors import InputError, UsageError
+from .formats import pages
+from .formats.columns import name_columns
+from .formats.layout import FORMAT_TITLES, Request, Want
+from .formats.rows import Rows, in_batches, to_records
+from .inputs import InputFile, Pages, expand, printable
+from .opening import open_input
+from .parsing import format_by_ending, parse_stream, settle_layout
+from .records import ReadOptions, Records
+
+INPUT_FORMATS = tuple(FORMAT_TITLES)
+_DELIMITER_SPELLINGS = {"\\t": "\t", "tab": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
+
+
+def read_records(
+    inputs: Sequence[str],
+    options: ReadOptions,
+    *,
+    want: Want,
+    batch_rows: int,
+    batch_chars: int,
+    keep_columns: Sequence[str] = (),
+) -> Iterator[Records]:
+    """Stream the rows of files, globs, folders or "-", in input order.
+
+    A batch is never empty and never spans files, except that a folder of pages counts as one file. It ends
+    at `batch_rows` rows, or with the row that brings its texts to `batch_chars` characters. A row that cannot
+    be read keeps its place, as written, and is listed in `broken`. Wrong options and missing files are
+    refused by this call; a fault inside a file, when it is reached.
+    """
+    options = checked_options(options)
+    found = expand(inputs, options.format)
+
+    def batches() -> Iterator[Records]:
+        for item in found:
+            path = item.folder if isinstance(item, Pages) else item.path
+            source = "standard input" if path is None else printable(path)
+            request = Request(source, options, want, tuple(keep_columns))
+            if isinstance(item, Pages):
+                yield from in_batches(_read_pages(item, request), batch_rows, batch_chars)
+                continue
+            with open_input(path, source) as stream:
+                layout = settle_layout(stream, replace(request, sheet=item.sheet))
+                yield from parse_stream(
+                    stream, layout, source, batch_rows=batch_rows, batch_chars=batch_chars
+                )
+
+    return batches()
+
+
+def input_files(inputs: Sequence[str]) -> list[Path]:
+    """Every file that reading `inputs` may open."""
+    # Under a table format, a folder gives all its files, also those beside the classes' folders.
+    return [item.path for item in expand(inputs, "tsv") if isinstance(item, InputFile) and item.path]
+
+
+def checked_options(options: ReadOptions) -> ReadOptions:
+    """Refuse options that no file could satisfy, and respell those that have several spellings."""
+    format_name = options.format and options.format.lower()
+    if format_name is not None and format_name not in INPUT_FORMATS:
+        raise UsageError(f"--format {options.format!r} is unknown. Choose from {', '.join(INPUT_FORMATS)}.")
+    delimiter = options.delimiter and _DELIMITER_SPELLINGS.get(options.delimiter, options.delimiter)
+    if delimiter is not None:
+        if not delimiter or set(delimiter) & set('\r\n"'):
+            raise UsageError(f"--delimiter {delimiter!r} cannot be empty or hold a quote or a line end.")
+        if format_name not in (None, "tsv", "csv", "hive"):
+            raise UsageError(f"--delimiter does not apply to --format {format_name}.")
+    if options.encoding is not None:
+        try:
+            "a".encode(options.encoding)
+        except (LookupError, ValueError):
+            raise UsageError(
+                f"--encoding {options.encoding!r} is unknown. Try utf-8, gb18030, big5 or utf-16."
+            ) from None
+    columns = options.columns and tuple(name.strip() for name in options.columns)
+    if columns is not None and not any(columns):
+        raise UsageError("--columns needs the columns' names in file order, such as id,label,text.")
+    return replace(options, format=format_name, delimiter=delimiter, columns=columns)
+
+
+def _read_pages(found: Pages, request: Request) -> Iterator[Records]:
+    if request.want == "labelled" and not found.has_classes:
+        raise InputError(
+            f"{request.source}: its texts have no labels. Put them in one folder for each class."
+        )
+    plain = replace(request, options=ReadOptions())
+    layout = name_columns("document", pages.COLUMNS, plain)
+    summary = "a folder for each class, one text a file" if found.has_classes else "one text a file"
+    if found.n_left_out:
+        summary += f"; left out {found.n_left_out} outside those folders"
+    for number, path in enumerate(found.paths, 1):
+        name, source = path.relative_to(found.folder), printable(path)
+        label = name.parts[0] if found.has_classes else ""
+        is_html = request.options.format == "html" or format_by_ending(path.name) == "html"
+        text, broken = source, {}
+        try:
+            if layout.label is not None and printable(label).encode() != os.fsencode(label):
+                raise InputError(f"{source}: its folder's name is not UTF-8. Rename the folder.")
+            with open_input(path, source) as stream:
+                text = pages.read_page(stream, source, request.options.encoding, is_html=is_html)
+        except InputError as error:
+            # Here a file is one row, so one bad file need not stop the rest.
+            broken = {0: str(error).removesuffix(".")}
+        rows = Rows(
+            [number], {0: [printable(name.as_posix())], 1: [printable(label)], 2: [text]}, [text], broken
+        )
+        yield replace(to_records(rows, layout, request.source), layout=summary)
