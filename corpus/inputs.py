@@ -85,8 +85,8 @@ def _expand_path(path: Path, format_name: str | None) -> Iterator[InputFile | Pa
         loose_tables = [file for file in files if file.parent == path and _is_part(Path(file.name))]
         if loose_tables and not asks_for_pages:
             raise InputError(
-                f"{printable(path)}: holds both tables ({printable(loose_tables[0].name)}) and folders of texts. "
-                "Name the tables, or pass --format document to read a folder for each class."
+                f"{printable(path)}: holds both tables ({printable(loose_tables[0].name)}) and folders of "
+                "texts. Name the tables, or pass --format document to read a folder for each class."
             )
         yield Pages(path, nested, has_classes=True, n_left_out=len(files) - len(nested))
     elif asks_for_pages or (not format_name and all(format_by_ending(file.name) == "html" for file in files)):

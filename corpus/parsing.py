@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import BinaryIO
 
+from ..common.errors import InputError
 from .formats import fasttext, json_rows, pages
 from .formats.columns import name_columns
 from .formats.decoding import BLOCK_BYTES, detect_encoding, line_blocks, text_blocks
@@ -118,12 +119,11 @@ def _settle_text(stream: BinaryIO, encoding: str, named: str | None, request: Re
     if format_name == "jsonl":
         return json_rows.settle_json("jsonl", lines, request)
     if not any(map(str.strip, lines)):
-        name = "id" if request.want == "ids" else "text"
-        return (
-            name_columns("lines", (name,), request)
-            if request.want != "labelled"
-            else Layout("lines", "labelled", ())
-        )
+        if request.want == "texts":
+            return name_columns("lines", ("text",), request)
+        if not any(text.strip() for text in texts()):
+            return Layout("lines", request.want, ())
+        raise InputError(f"{request.source}: the first {len(lines):,} lines are empty; expected rows there.")
     return settle_delimited(lines, named, request)
 
 
@@ -154,10 +154,8 @@ def _first_lines(texts: Iterator[str], source: str) -> list[str]:
     for _, block in line_blocks(texts, source):
         lines += block
         if len(lines) >= _SAMPLE_LINES or (len(lines) > 2 and sum(map(len, lines)) >= _SAMPLE_CHARS):
-            if any(map(str.strip, block)):
-                break
-    first_filled = next((at for at, line in enumerate(lines) if line.strip()), 0)
-    return lines[: first_filled + _SAMPLE_LINES]
+            break
+    return lines[:_SAMPLE_LINES]
 
 
 def _parse_rows(

@@ -33,7 +33,8 @@ def read_records(
     A batch is never empty and never spans files, except that a folder of pages counts as one file. It ends
     at `batch_rows` rows, or with the row that brings its texts to `batch_chars` characters. A row that cannot
     be read keeps its place, as written, and is listed in `broken`. Wrong options and missing files are
-    refused by this call; a fault inside a file, when it is reached.
+    refused by this call; a fault inside a file, when it is reached. Rows with equal labels may share one
+    list, so copy it before changing it.
     """
     options = checked_options(options)
     found = expand(inputs, options.format)

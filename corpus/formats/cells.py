@@ -38,6 +38,8 @@ def as_texts(values: list[Any]) -> list[str]:
     kinds = set(map(type, values))
     if kinds <= {str}:
         return values
+    if kinds == {type(None)}:
+        return [""] * len(values)
     return list(map(str if kinds == {int} else as_text, values))
 
 
@@ -48,7 +50,7 @@ def as_labels(value: Any) -> list[str]:
     """
     if isinstance(value, str):
         value = value.strip()
-        if not _QUOTED_LIST.fullmatch(value):
+        if value[:1] != "[" or not _QUOTED_LIST.fullmatch(value):
             return [value] if value else []
         value = _parse_list(value)
     items = value if isinstance(value, list) else [value]
@@ -59,9 +61,11 @@ def as_labels(value: Any) -> list[str]:
 
 def _parse_list(text: str) -> Any:
     try:
-        # pandas writes a list with Python's single quotes.
-        return orjson.loads(
-            text if "['" not in text and " '" not in text else orjson.dumps(ast.literal_eval(text))
-        )
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        pass
+    try:
+        # pandas writes a list with Python's single quotes. Dumping it refuses a lone surrogate.
+        return orjson.loads(orjson.dumps(ast.literal_eval(text)))
     except (SyntaxError, TypeError) as error:
         raise ValueError(text) from error

@@ -21,11 +21,11 @@ _USUAL_NAMES = {
         "label labels",
         """class classes category categories cat tag tags target topic intent domain sentiment polarity
         classname labelname categoryname
-        标签 类别 分类 类目 品类 类型 评价 情感 意图 主题 类别名称 分类名称 分类标签 情感标签 情感倾向 商品类别 商品分类
-        標籤 類別 分類 類型 評價 意圖 主題""",
-        "type y",
+        标签 类别 分类 类目 品类 类型 评价 情感 意图 主题 类别名称 分类名称 分类标签 情感标签 情感倾向
+        商品类别 商品分类 標籤 類別 分類 類型 評價 意圖 主題""",
+        "type",
     ),
-    "id": ("id", "docid textid rowid qid guid uuid 编号 編號", "idx index no 序号 序號"),
+    "id": ("id", "docid textid rowid qid guid uuid 编号 編號", "idx index 序号 序號"),
     "pinned": ("pinned",),
 }
 _TIERS = {role: [frozenset(tier.split()) for tier in tiers] for role, tiers in _USUAL_NAMES.items()}

@@ -40,8 +40,9 @@ def text_blocks(stream: BinaryIO, encoding: str, source: str) -> Iterator[str]:
                 error.object[error.start : error.end] if isinstance(error, UnicodeDecodeError) else data[:2]
             )
             raise InputError(
-                f"{source}, line {line}: the bytes {found.hex(' ')} are not valid {encoding}. Repair the line, or "
-                "name the file's encoding with --encoding, such as utf-8, gb18030, big5, utf-16-le or cp1252."
+                f"{source}, line {line}: the bytes {found.hex(' ')} are not valid {encoding}. "
+                "Repair the line, or name the file's encoding with --encoding, such as utf-8, gb18030, big5, "
+                "utf-16-le or cp1252."
             ) from None
         # The "\n" of a "\r\n" may be in the next block.
         held = "\r" if text.endswith("\r") and not at_end else ""

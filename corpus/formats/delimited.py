@@ -1,11 +1,11 @@
 """Parsing TSV, CSV, Hive text and one text a line."""
 
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import repeat, starmap
 from operator import itemgetter
 
 from .layout import Layout
-from .quoting import Split, split_quoted
+from .quoting import RawRows, split_quoted
 from .rows import Rows
 
 _DELIMITER_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons"}
@@ -13,34 +13,39 @@ _DELIMITER_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons"}
 
 def parse_delimited(blocks: Iterable[tuple[int, list[str]]], layout: Layout) -> Iterator[Rows]:
     if layout.quoted:
-        found = (
-            _from_fields(split, layout) for split in split_quoted(blocks, layout.delimiter, layout.padded)
-        )
+        found = split_quoted(blocks, layout.delimiter, layout.padded)
     else:
-        found = (_from_lines(first, lines, layout) for first, lines in blocks)
-    return (_read_hive_marks(rows, layout) for rows in found) if layout.format == "hive" else found
+        found = starmap(RawRows.one_a_line, blocks)
+    for written in found:
+        cells = _regular_cells(written, layout)
+        if cells is not None and _all_are_data(cells, layout):
+            rows = Rows(written.lines, cells, written.raw)
+        else:
+            rows = _fit_each_row(written, layout)
+        yield _read_hive_marks(rows, layout) if layout.format == "hive" else rows
 
 
-def _from_lines(first: int, lines: list[str], layout: Layout) -> Rows:
-    numbers = list(range(first, first + len(lines)))
-    delimiter, width = layout.delimiter, len(layout.columns)
+def _regular_cells(written: RawRows, layout: Layout) -> dict[int, list[str]] | None:
+    """Cut a block with one split, several times faster than by rows. None if a row has another width."""
+    delimiter, width, lines = layout.delimiter, len(layout.columns), written.raw
     if not delimiter:
-        return _from_fields(Split(numbers, lines, [[line] for line in lines]), layout)
-    if len(delimiter) == 1 and set(map(str.count, lines, repeat(delimiter))) == {width - 1}:
-        # One split for the block makes no list a row, which halves the time.
-        flat = delimiter.join(lines).split(delimiter)
-        cells = {at: flat[at::width] for at in layout.used}
-        if _all_are_data(cells, layout):
-            return Rows(numbers, cells, lines)
-    return _from_fields(Split(numbers, lines, [line.split(delimiter) for line in lines]), layout)
-
-
-def _from_fields(split: Split, layout: Layout) -> Rows:
-    if not split.misquoted and set(map(len, split.fields)) == {len(layout.columns)}:
-        cells = {at: list(map(itemgetter(at), split.fields)) for at in layout.used}
-        if _all_are_data(cells, layout):
-            return Rows(split.lines, cells, split.raw)
-    return _fit_each_row(split, layout)
+        return {0: lines}
+    if len(delimiter) > 1 or layout.padded or written.misquoted:
+        return None
+    if not set(map(len, written.quoted.values())) <= {width}:
+        return None
+    if len(written.quoted) == len(lines):
+        return {at: list(map(itemgetter(at), written.quoted.values())) for at in layout.used}
+    if written.quoted:
+        lines = lines.copy()
+        for at in written.quoted:
+            lines[at] = delimiter * (width - 1)
+    if set(map(str.count, lines, repeat(delimiter))) != {width - 1}:
+        return None
+    flat = delimiter.join(lines).split(delimiter)
+    for at, fields in written.quoted.items():
+        flat[at * width : (at + 1) * width] = fields
+    return {at: flat[at::width] for at in layout.used}
 
 
 def _all_are_data(cells: dict[int, list[str]], layout: Layout) -> bool:
@@ -50,21 +55,22 @@ def _all_are_data(cells: dict[int, list[str]], layout: Layout) -> bool:
     )
 
 
-def _fit_each_row(split: Split, layout: Layout) -> Rows:
+def _fit_each_row(written: RawRows, layout: Layout) -> Rows:
     names = list(layout.columns)
     width = len(names)
     n_named = max((at + 1 for at, name in enumerate(names) if name), default=width)
     # A lone column has no other way to write an empty text.
     keeps_blanks = layout.want == "texts" and sum(map(bool, names)) == 1
     may_repeat_header = layout.header_lines > 0 and n_named > 1
-    fitted, broken = Split(), {}
-    for line, raw, fields in zip(split.lines, split.raw, split.fields, strict=True):
-        n_found, cause = len(fields), None
+    positions: list[int] = []
+    fitted, broken = [], {}
+    for at, fields in enumerate(written.fields(layout.delimiter, layout.padded)):
+        raw, n_found, cause = written.raw[at], len(fields), None
         if not "".join(fields).strip():
             if not keeps_blanks:
                 continue
             fields = [layout.delimiter.join(fields) if width == 1 else ""] * width
-        elif line in split.misquoted:
+        elif at in written.misquoted:
             cause = (
                 'found a stray quote; expected a quoted field to end with " and to double the quotes inside'
             )
@@ -77,12 +83,13 @@ def _fit_each_row(split: Split, layout: Layout) -> Rows:
         elif n_found < n_named or "".join(fields[n_named:]).strip():
             cause = _wrong_width(n_found, layout)
         if cause:
-            broken[len(fitted.lines)] = cause
+            broken[len(fitted)] = cause
             # Only a leading id is sure to be in its place.
             fields = fields[:1] if layout.id == 0 and (n_found > 1 or " " not in raw) else []
-        fitted.add(line, raw, fields if len(fields) >= width else fields + [""] * (width - len(fields)))
-    cells = {at: list(map(itemgetter(at), fitted.fields)) for at in layout.used}
-    return Rows(fitted.lines, cells, fitted.raw, broken)
+        positions.append(at)
+        fitted.append(fields if len(fields) >= width else fields + [""] * (width - len(fields)))
+    cells = {at: list(map(itemgetter(at), fitted)) for at in layout.used}
+    return Rows([written.lines[at] for at in positions], cells, [written.raw[at] for at in positions], broken)
 
 
 def _rest_of_row(raw: str, fields: list[str], layout: Layout) -> str:

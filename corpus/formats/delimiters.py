@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
+from .columns import usual_role
 from .headers import find_header, look_like_ids, look_like_labels, n_filled, settle_table
 from .layout import Layout, Request
-from .quoting import Split, split_quoted
+from .quoting import RawRows, split_quoted
 
 # Prose never holds the first kind, so their presence is proof. The second kind needs more evidence.
 _CERTAIN = ("\x01", "\t", "_!_", "|||")
@@ -19,14 +20,15 @@ def settle_delimited(lines: list[str], named_format: str | None, request: Reques
     delimiter = options.delimiter or _find_delimiter(lines, named_format, request)
     quoted = _is_quoted(lines, delimiter, named_format, request)
     padded = quoted and _is_padded(lines, delimiter)
-    split = _split(lines, delimiter, quoted, padded)
-    if not delimiter and quoted:
-        split.fields = [[",".join(fields)] for fields in split.fields]
+    written = _raw_rows(lines, delimiter, quoted, padded)
+    rows = written.fields(delimiter, padded)
+    if not delimiter:
+        rows = [[",".join(fields)] for fields in rows]
     format_name = {"\t": "tsv", "\x01": "hive", "": "csv" if quoted else "lines"}.get(delimiter, "csv")
-    layout = settle_table(format_name, split.fields, request)
+    layout = settle_table(format_name, rows, request)
     if layout.header_lines:
         at = layout.header_lines - 1
-        layout = replace(layout, header_lines=split.lines[at] + split.raw[at].count("\n"))
+        layout = replace(layout, header_lines=written.lines[at] + written.raw[at].count("\n"))
     # Under a wider header a further comma is as likely to have shifted the fields as to be in the text.
     width = len(layout.columns)
     open_ended = width == 1 or (
@@ -46,17 +48,19 @@ def _find_delimiter(lines: list[str], named_format: str | None, request: Request
     filled = [line for line in lines if line.strip()]
     candidates = [mark for mark in (*_CERTAIN, *_PUNCTUATION) if any(mark in line for line in filled)]
     splits = {
-        mark: _split(lines, mark, _is_quoted(lines, mark, named_format, request), padded=True).fields
+        mark: _raw_rows(lines, mark, _is_quoted(lines, mark, named_format, request), True).fields(mark, True)
         for mark in candidates
     }
     share = {mark: sum(mark in line for line in filled) / len(filled) for mark in candidates}
     is_certain = any(share.get(mark, 0) >= 0.5 for mark in _CERTAIN)
     for mark, rows in splits.items():
         header = find_header(rows, request)
-        # A text such as "title, author" inside a file of plain lines is no header.
-        if header is not None and len(rows[header]) > 1 and (not header or share[mark] > 0.3):
-            if mark in _CERTAIN or not header or not is_certain:
-                return mark
+        if header is None or len(rows[header]) == 1:
+            continue
+        # A line such as "Question, please" in a file of plain texts is no header.
+        is_clear = header == 0 and sum(bool(usual_role(cell)) for cell in rows[header]) > 1
+        if is_clear or (share[mark] > 0.3 and (mark in _CERTAIN or header == 0 or not is_certain)):
+            return mark
     if find_header([[line.strip('"')] for line in lines], request) is not None:
         return ""
     for mark, rows in splits.items():
@@ -87,26 +91,28 @@ def _is_quoted(lines: list[str], delimiter: str, named_format: str | None, reque
     if named_format == "csv":
         return True
     if delimiter in ("\t", ""):
-        # A quote is an ordinary character, unless the writer quoted even the column names.
-        cells = lines[0].split("\t")
-        all_quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
-        return all_quoted and find_header([[cell[1:-1] for cell in cells]], request) is not None
-    return not _split(lines, delimiter, quoted=True, padded=False).misquoted - {len(lines)}
+        # A quote is an ordinary character, unless the writer quoted the column names or every single cell.
+        rows = [line.split("\t") for line in lines if line.strip()]
+        all_quoted = [all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in row) for row in rows]
+        has_header = find_header([[cell[1:-1] for cell in rows[0]]], request) is not None
+        return all_quoted[0] and (has_header or (len(rows[0]) > 1 and all(all_quoted)))
+    written = _raw_rows(lines, delimiter, quoted=True, padded=False)
+    # The sample may end inside a quoted field.
+    return not written.misquoted - {len(written.raw) - 1}
 
 
 def _is_padded(lines: list[str], delimiter: str) -> bool:
     wide = [line for line in lines if delimiter in line]
-    return delimiter.strip() != "" and all(line.partition(delimiter)[2][:1] == " " for line in wide)
+    return bool(delimiter.strip() and wide) and all(line.partition(delimiter)[2][:1] == " " for line in wide)
 
 
-def _split(lines: list[str], delimiter: str, quoted: bool, padded: bool) -> Split:
-    if quoted:
-        whole = Split()
-        for split in split_quoted([(1, lines)], delimiter or ",", padded):
-            whole.lines += split.lines
-            whole.raw += split.raw
-            whole.fields += split.fields
-            whole.misquoted |= split.misquoted
-        return whole
-    fields = [line.split(delimiter) if delimiter else [line] for line in lines]
-    return Split(list(range(1, len(lines) + 1)), lines, fields)
+def _raw_rows(lines: list[str], delimiter: str, quoted: bool, padded: bool) -> RawRows:
+    if not quoted:
+        return RawRows.one_a_line(1, lines)
+    whole = RawRows()
+    for rows in split_quoted([(1, lines)], delimiter or ",", padded):
+        whole.quoted |= {len(whole.raw) + at: fields for at, fields in rows.quoted.items()}
+        whole.misquoted |= {len(whole.raw) + at for at in rows.misquoted}
+        whole.lines += rows.lines
+        whole.raw += rows.raw
+    return whole

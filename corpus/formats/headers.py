@@ -15,6 +15,7 @@ _HEADER_WITHIN_ROWS = 30
 # With this many rows, a column whose values never repeat is not a column of labels.
 _ROWS_TO_REPEAT = 20
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NAME = re.compile(r"(?![-+.\d]+$)[^\s，。！？,!?]{1,24}( [^\s，。！？,!?]{1,24}){0,2}")
 _ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
 
 
@@ -28,6 +29,11 @@ def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
     elif header is not None:
         names = [cell.strip() for cell in rows[header]]
     else:
+        if len(rows) > 2 and n_filled(rows[0]) == 1 < n_filled(rows[2]) and not n_filled(rows[1]):
+            raise InputError(
+                f"{request.source}, line 1: this looks like a title, but no header follows it. "
+                "Remove the title, or add a header such as label,text below it."
+            )
         names = _names_from_values([row for row in rows if n_filled(row)], request)
     layout = name_columns(format_name, names, request, table=True)
     return replace(layout, header_lines=0 if header is None else header + 1)
@@ -52,7 +58,13 @@ def find_header(rows: Sample, request: Request) -> int | None:
             is_title = len(row) > 1 and below.count(1) < len(below) / 2
             is_header = not widest_above and not is_title and usual_role("".join(row)) != "label"
         else:
-            is_header = len(known) == width or (not recurs and (len(known) > 1 or width > widest_above))
+            all_names = all(_NAME.fullmatch(cell.strip()) for cell in row if cell.strip())
+            is_header = (
+                len({name_key(row[i]) for i in known}) == width
+                or (not recurs and len(known) > 1 and (width > 2 or width > widest_above))
+                or (not recurs and all_names and width > widest_above)
+                or (width > widest_above and any(name_key(row[i]) in chosen for i in known))
+            )
         if known and is_header and (not given or len(known) == width):
             return at
         widest_above = max(widest_above, width)
@@ -77,8 +89,8 @@ def _check_title(rows: Sample, header: int, request: Request) -> None:
     """Refuse to drop rows that may be data: as wide as the header, with no empty row between."""
     if header and n_filled(rows[header - 1]) >= n_filled(rows[header]):
         raise InputError(
-            f"{request.source}, line {header + 1}: this looks like the header, but the line above it is as wide "
-            "as a row. Remove what stands above the header, or put an empty line between them."
+            f"{request.source}, line {header + 1}: this looks like the header, but the line above it is "
+            "as wide as a row. Remove what stands above the header, or put an empty line between them."
         )
 
 

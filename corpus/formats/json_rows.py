@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 import orjson
@@ -76,10 +76,11 @@ def first_elements(texts: Iterable[str], source: str) -> list[str]:
 def _rows(numbers: list[int], lines: list[str], layout: Layout) -> Rows:
     broken: dict[int, str] = {}
     try:
-        objects = list(map(orjson.loads, lines))
+        # One call for the block is twice as fast as one a line.
+        objects = orjson.loads("[" + ",\n".join(lines) + "]")
         cells = _cells(objects, layout)
         # orjson would turn the label 1.10 into 1.1, and a very long id into a float.
-        is_exact = all(map(_is_exact, cells.values()))
+        is_exact = len(objects) == len(lines) and all(map(_is_exact, cells.values()))
     except (ValueError, TypeError):
         is_exact = False
     if not is_exact:
@@ -102,11 +103,9 @@ def _cells(objects: list[Any], layout: Layout) -> dict[int, list[Any]]:
 def _is_exact(values: list[Any]) -> bool:
     kinds = set(map(type, values))
     if list in kinds:
-        kinds.update(type(item) for value in values if isinstance(value, list) for item in value)
-        kinds.remove(list)
-        if any(isinstance(item, list) for value in values if isinstance(value, list) for item in value):
-            return False
-    return kinds.isdisjoint((float, dict))
+        lists = values if len(kinds) == 1 else [value for value in values if isinstance(value, list)]
+        kinds = (kinds - {list}) | set(map(type, chain.from_iterable(lists)))
+    return kinds.isdisjoint((float, dict, list))
 
 
 def _parse_row(line: str) -> tuple[dict[str, Any], str | None]:

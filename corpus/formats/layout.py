@@ -1,6 +1,6 @@
 """What is settled once about a file, so that any part of it can then be parsed alone."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from ..records import ReadOptions
@@ -87,5 +87,5 @@ class Layout:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Layout":
-        tuples = {"columns": tuple(fields["columns"]), "kept": tuple(map(tuple, fields["kept"]))}
-        return cls(**(fields | tuples))
+        kept = tuple((name, at) for name, at in fields["kept"])
+        return replace(cls(**fields), columns=tuple(fields["columns"]), kept=kept)

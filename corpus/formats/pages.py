@@ -16,7 +16,7 @@ HTML_START = re.compile(
 _UNSEEN = "script, style, noscript, template, svg, iframe, object, select, [hidden]"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 # Any other element parts the words around it; these may stand inside a word.
-_INLINE = "a abbr b big cite code del em font i ins mark q s small span strong sub sup u wbr".split()
+_INLINE = re.compile("a|abbr|b|big|cite|code|del|em|font|i|ins|mark|q|s|small|span|strong|sub|sup|u|wbr")
 
 
 def read_page(stream: BinaryIO, source: str, encoding: str | None, *, is_html: bool) -> str:
@@ -43,6 +43,6 @@ def visible_text(html: str) -> str:
         elif node.tag == "-text":
             pieces.append(node.text_content or "")
         elif node.mem_id not in unseen and node.tag != "-comment":
-            edge = [] if node.tag in _INLINE else [None]
+            edge = [] if _INLINE.fullmatch(node.tag or "") else [None]
             stack += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
     return " ".join("".join(pieces).split())

@@ -94,27 +94,34 @@ def _scalars(values: list[Any], role: str, broken: dict[int, str]) -> list[str]:
 
 
 def _labels(values: list[Any], broken: dict[int, str]) -> list[list[str]]:
-    kinds = set(map(type, values))
-    if kinds == {int}:
-        return [[str(value)] for value in values]
-    if kinds == {str} and all(as_is and as_is == as_is.strip() and as_is[0] != "[" for as_is in set(values)):
-        return [[value] for value in values]
-    labels: list[list[str]] = []
-    known: dict[str, list[str]] = {}
-    for at, value in enumerate(values):
+    """Equal cells share one list: a new list for each row would cost a third of the reading time."""
+    keys = _hashable(values)
+    known: dict[Any, list[str]] = {}
+    causes = {}
+    for key, value in dict(zip(keys, values, strict=True)).items():
         try:
-            if (found := known.get(key := repr(value))) is None:
-                found = known[key] = as_labels(value)
+            known[key] = as_labels(value)
         except ValueError:
-            broken.setdefault(at, f"found {shorten(as_text(value))}; expected a label or a list of labels")
-            found = []
-        if not found:
-            broken.setdefault(at, "found no label; expected at least one")
-        labels.append(found.copy())
-    return labels
+            known[key] = []
+            causes[key] = f"found {shorten(as_text(value))}; expected a label or a list of labels"
+    if not all(known.values()):
+        for at in (at for at, key in enumerate(keys) if not known[key]):
+            broken.setdefault(at, causes.get(keys[at], "found no label; expected at least one"))
+    return list(map(known.__getitem__, keys))
+
+
+def _hashable(values: list[Any]) -> list[Any]:
+    kinds = set(map(type, values))
+    if kinds <= {str, int, type(None)}:
+        return values
+    if kinds == {list} and set(map(type, chain.from_iterable(values))) <= {str, int}:
+        return list(map(tuple, values))
+    return list(map(repr, values))
 
 
 def _pinned(values: list[Any], broken: dict[int, str]) -> list[int]:
+    if not any(values):
+        return []
     texts = as_texts(values)
     flags = {text: FLAGS.get(text.strip().lower()) for text in set(texts)}
     if None in flags.values():

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from io import BytesIO
 from itertools import repeat
 from typing import BinaryIO
 
@@ -25,8 +27,8 @@ def encode_tsv(columns: Columns) -> bytes:
         if _has_separator("".join(texts)):
             value = next(filter(_has_separator, texts))
             raise EntroknnError(
-                f"The value {shorten(value)} in the column {name!r} holds a tab or a line end, which TSV cannot "
-                "store. Write to a .jsonl or .csv file instead."
+                f"The value {shorten(value)} in the column {name!r} holds a tab or a line end, which TSV "
+                "cannot store. Write to a .jsonl or .csv file instead."
             )
     return _lines(spelled.values(), "\t", "\n")
 
@@ -44,7 +46,10 @@ def encode_csv(columns: Columns) -> bytes:
 
 def encode_json_lines(columns: Columns) -> bytes:
     rows = map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
-    return b"\n".join([*map(orjson.dumps, rows), b""])
+    # Each result of orjson holds a spare kilobyte or more, so none is kept.
+    encoded = BytesIO()
+    encoded.writelines(map(partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE), rows))
+    return encoded.getvalue()
 
 
 def join_under_header(
