@@ -19,3 +19,16 @@ class InputError(EntroknnError):
 
 class ModelError(EntroknnError):
     """A model folder that cannot be opened or replaced."""
+
+
+class DamagedModelError(ModelError):
+    """A model with a missing or altered file."""
+
+
+def describe(error: BaseException) -> str:
+    """One of ours, or the system's, as a sentence for the user."""
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try fewer --workers, or more --shards."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -1,0 +1,90 @@
+"""Compiling hot loops, and the few primitives that they share."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from .arrays import Array
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+LN2 = 0.6931471805599453
+_SQRT_HALF = 0.7071067811865476
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile on first use, and keep the machine code on disk where there is a place for it."""
+    # No fastmath: fusing or reordering operations would make results depend on the processor.
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    with contextlib.suppress(RuntimeError):  # nowhere to write, as on a node with no home folder
+        compiled.enable_caching()
+    return cast(Callable[P, R], compiled)
+
+
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, int32(0), int32(3), int32(1)])  # for reading, keep close, data
+
+    return numba.void(array, numba.int64), emit
+
+
+# In a kernel, `prefetch(array, index)` starts loading that item into the cache. Any index is safe.
+prefetch: Callable[[Any, int], None] = cast(Any, intrinsic(_prefetch))
+
+
+# Maths libraries disagree in the last bit. These series use only operations that IEEE 754 fixes exactly,
+# so a model and its output are the same bytes on every machine.
+
+
+@kernel
+def ln(x: float) -> float:
+    """The natural logarithm of a positive number."""
+    fraction, exponent = math.frexp(x)
+    if fraction < _SQRT_HALF:
+        fraction *= 2.0
+        exponent -= 1
+    ratio = (fraction - 1.0) / (fraction + 1.0)
+    series = 0.0
+    for odd in range(19, 0, -2):
+        series = series * (ratio * ratio) + 1.0 / odd
+    return exponent * LN2 + 2.0 * ratio * series
+
+
+@kernel
+def exp(x: float) -> float:
+    """e to the power x, with x clipped to the range of a float."""
+    x = min(max(x, -700.0), 700.0)
+    twos = math.floor(x / LN2 + 0.5)
+    rest = x - twos * LN2
+    series = 1.0
+    for order in range(12, 0, -1):
+        series = 1.0 + series * (rest * (1.0 / order))
+    return math.ldexp(series, twos)
+
+
+@kernel
+def ln_each(values: Array) -> Array:
+    results = np.empty(len(values))
+    for i in range(len(values)):
+        results[i] = ln(values[i])
+    return results
+
+
+@kernel
+def exp_each(values: Array) -> Array:
+    results = np.empty(len(values))
+    for i in range(len(values)):
+        results[i] = exp(values[i])
+    return results

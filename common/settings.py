@@ -1,0 +1,110 @@
+"""What a model is trained with. Each setting is declared once, here, for the command line and for files."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+
+from .errors import UsageError
+
+T = TypeVar("T")
+
+MAX_K = 10_000
+MAX_SHARDS = 4096
+
+
+def _setting(default: T, description: str, **rules: Any) -> T:
+    """Rules: `choices`, or `least` and `most`; `kind` where the default does not show it."""
+    return field(default=default, metadata={"description": description, "kind": type(default), **rules})
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    segmenter: str = _setting(
+        "rjieba",
+        "What cuts Chinese into words; none if spaces already do.",
+        choices=("rjieba", "jieba", "none"),
+    )
+    simplify: bool = _setting(False, "Fold Traditional characters to Simplified ones.")
+    stop_words: tuple[str, ...] = _setting((), "Words to ignore, one a line.")
+    dictionary: tuple[str, ...] = _setting((), "Words to keep whole, one a line; stored in the model.")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
+
+
+@dataclass(frozen=True)
+class Settings(TextSettings):
+    method: str = _setting("blend", "How a label is chosen.", choices=("blend", "knn"))
+    weighting: str = _setting(
+        "balanced-entropy", "How words are weighted.", choices=("balanced-entropy", "entropy", "tfidf")
+    )
+    threshold: float | None = _setting(
+        None, "The entropy at which a word weighs 1/2.  [default: ln(classes) / 2]", kind=float, most=50
+    )
+    k: int = _setting(30, "How many neighbours vote.", least=1, most=MAX_K)
+    vote_power: float = _setting(3.0, "A neighbour votes with its similarity to this power.", most=50)
+    vote_floor: float = _setting(0.02, "blend: added to each share of the vote.", least=1e-6, most=1000)
+    profile_weight: float = _setting(0.7, "blend: the weight of the class profiles.", most=1000)
+    profile_smoothing: float = _setting(0.03, "blend: smoothing of the profiles.", least=1e-4, most=1000)
+    shards: int | None = _setting(
+        None, "How many parts the index has.  [default: by size]", kind=int, least=1, most=MAX_SHARDS
+    )
+
+    @property
+    def text(self) -> TextSettings:
+        return TextSettings(**{setting.name: getattr(self, setting.name) for setting in fields(TextSettings)})
+
+    @property
+    def uses_profiles(self) -> bool:
+        return self.method == "blend"
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({name: value for name, value in asdict(self).items() if value not in (None, ())})
+
+    @staticmethod
+    def from_mapping(values: Mapping[str, Any]) -> "Settings":
+        values = {name.replace("-", "_"): value for name, value in values.items()}
+        known = [setting.name for setting in fields(Settings)]
+        for name in values:
+            if name not in known:
+                raise UsageError(f"There is no setting {name!r}. The settings are {', '.join(known)}.")
+        return Settings(**values)
+
+    @staticmethod
+    def from_file(path: Path) -> "Settings":
+        try:
+            return Settings.from_mapping(tomllib.loads(path.read_bytes().decode("utf-8-sig")))
+        except ValueError as error:
+            raise UsageError(f"{path} is not a TOML file in UTF-8: {error}") from error
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from error
+
+
+def _checked(setting: Field[Any], value: Any) -> Any:
+    """The value in its one canonical form, so that equal settings are stored alike."""
+    rules, kind = setting.metadata, setting.metadata["kind"]
+    if value is None and setting.default is None:
+        return None
+    if kind is tuple:
+        if isinstance(value, list | tuple | set) and all(isinstance(word, str) for word in value):
+            return tuple(sorted({word.strip() for word in value} - {""}))
+        expected = "a list of words"
+    elif kind is bool or kind is str:
+        choices = rules.get("choices", (False, True))
+        if value in choices:
+            return kind(value)
+        expected = "one of " + ", ".join(str(choice).lower() for choice in choices)
+    else:
+        least, most = rules.get("least", 0), rules.get("most", math.inf)
+        is_number = hasattr(value, "__index__" if kind is int else "__float__")
+        if is_number and not isinstance(value, bool) and least <= value <= most and value != math.inf:
+            return kind(value)
+        span = f"from {least:g} to {most:,g}" if most != math.inf else f"of at least {least:g}"
+        expected = f"{'a whole number' if kind is int else 'a number'} {span}"
+    raise UsageError(f"{setting.name.replace('_', '-')} must be {expected}, not {value!r}.")
