@@ -34,6 +34,6 @@ class Records:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def place(self, position: int) -> str:
-        """Name a row for a message."""
-        return f"{self.source}, line {self.lines[position]}"
+    def faults(self, most: int) -> list[str]:
+        """Where the first few unreadable rows are, and what is wrong with them."""
+        return [f"{self.source}, line {self.lines[row]}: {cause}" for row, cause in self.broken[:most]]
