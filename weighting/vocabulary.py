@@ -1,0 +1,69 @@
+"""Finding term hashes in a sorted table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common.arrays import Array, Sparse
+from ..common.kernels import kernel
+
+
+class Vocabulary(NamedTuple):
+    """Sorted terms. Hashes are uniform, so their leading bits say where to look, to within a term or two."""
+
+    terms: Array
+    directory: Array
+
+    @staticmethod
+    def of(terms: Array) -> "Vocabulary":
+        size = 2 ** max(len(terms).bit_length(), 1)
+        directory = np.zeros(size + 1, np.uint32)
+        buckets = (terms - terms[:1]) >> _bucket_shift(terms, size)
+        directory[1:] = np.cumsum(np.bincount(buckets.astype(np.int64), minlength=size))
+        return Vocabulary(terms, directory)
+
+    def find(self, terms: Array) -> Array:
+        """Each term's position, or -1."""
+        if not len(self.terms):
+            return np.full(len(terms), -1, np.int32)
+        return _find(self.terms, self.directory, _bucket_shift(self.terms, len(self.directory) - 1), terms)
+
+    def known(self, rows: Sparse) -> Sparse:
+        """The rows without their unknown terms, and with positions as columns."""
+        positions = self.find(rows.columns)
+        return Sparse(rows.starts, positions, rows.values).where(positions >= 0)
+
+
+def number_terms(terms: Array) -> tuple[Array, Array]:
+    """The distinct terms in order, and each given term's position among them."""
+    ordered = np.sort(terms)
+    is_first = np.ones(len(ordered), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    distinct = ordered[is_first]
+    return distinct, Vocabulary.of(distinct).find(terms)
+
+
+def _bucket_shift(terms: Array, n_buckets: int) -> np.uint64:
+    # A reducer holds only one stretch of the hashes, so the buckets divide that and not all 64 bits.
+    span = int(terms[-1] - terms[0]) if len(terms) else 0
+    return np.uint64((span // n_buckets).bit_length())
+
+
+@kernel
+def _find(table: Array, directory: Array, shift: np.uint64, terms: Array) -> Array:
+    positions = np.empty(len(terms), np.int32)
+    # The first two loops have no branch to mispredict, so their cache misses overlap.
+    last, last_bucket = np.uint32(len(table) - 1), np.uint64(len(directory) - 1)
+    for block in range(0, len(terms), 256):
+        block_end = min(block + 256, len(terms))
+        for i in range(block, block_end):
+            positions[i] = min(directory[min((terms[i] - table[0]) >> shift, last_bucket)], last)
+        for i in range(block, block_end):
+            at = np.uint32(positions[i])
+            positions[i] = at + ((table[at] < terms[i]) & (at < last))
+        for i in range(block, block_end):
+            at = np.uint32(positions[i])
+            while table[at] < terms[i] and at < last:
+                at += np.uint32(1)
+            positions[i] = np.int32(at) if table[at] == terms[i] else -1
+    return positions
