@@ -1,0 +1,49 @@
+"""Top-k lists, and the k-way merge.
+
+A neighbour is one int64: its similarity in the upper half, and its row, inverted, in the lower half. So
+the greater number is the more similar row or, among equals, the earlier one. A batch of lists is an array
+of shape (queries, k), best first and padded with 0.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..common.arrays import Array
+from ..common.kernels import kernel
+
+SIMILARITY_BITS = 24
+LAST_ROW = 2**32 - 1
+
+
+def rows_of(neighbours: Array) -> Array:
+    """Each neighbour's row in the model, or -1 for padding."""
+    return np.where(neighbours > 0, LAST_ROW - (neighbours & LAST_ROW), -1)
+
+
+def similarities_of(neighbours: Array) -> Array:
+    return (neighbours >> 32).astype(np.float64) / 2**SIMILARITY_BITS
+
+
+def merge(batches: Sequence[Array]) -> Array:
+    """The best k of each query's lists."""
+    return batches[0] if len(batches) == 1 else _merge(np.stack(batches))
+
+
+@kernel
+def _merge(batches: Array) -> Array:
+    n_batches, n_queries, k = batches.shape
+    merged = np.empty((n_queries, k), np.int64)
+    heads = np.empty(n_batches, np.int64)
+    for query in range(n_queries):
+        heads[:] = 0
+        for place in range(k):
+            # The fan-in is small, so looking at every head beats keeping a heap.
+            best, source = -1, 0
+            for batch in range(n_batches):
+                neighbour = batches[batch, query, heads[batch]]
+                if neighbour > best:
+                    best, source = neighbour, batch
+            merged[query, place] = best
+            heads[source] += 1
+    return merged

@@ -1,0 +1,287 @@
+"""Exact top-k search: estimate cheaply, with known error, then score exactly whatever could still win.
+
+For each query:
+
+1. The k-th posting of any of its terms gives a *floor* under the k-th best similarity.
+2. Long lists are cut where their impacts become small. The *slack*, the most that the cut tails and
+   rounding could add to a row, stays under the floor, so a row that is never visited cannot be a neighbour.
+3. The remaining postings are added up. Rows that come within the slack of the floor are candidates.
+4. The candidates' k-th best estimate raises the floor, and a row's signature takes back the slack of the
+   cut terms that it does not hold.
+5. The few that are left are scored from their exact vectors.
+
+Estimates are in units of 2**-22. Indices are unsigned in the inner loops, which spares numba's check for
+negative ones.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common.arrays import Array, Sparse
+from ..common.kernels import kernel, prefetch
+from ..weighting.vectors import VALUE_BITS
+from .inverted import IMPACT_SHIFT, LONG_LIST, Index
+from .neighbours import LAST_ROW, SIMILARITY_BITS, merge
+
+_ESTIMATE_BITS = 22
+_PRODUCT_SHIFT = 2 * (VALUE_BITS - IMPACT_SHIFT) - _ESTIMATE_BITS
+_DOT_SHIFT = 2 * VALUE_BITS - SIMILARITY_BITS
+# Each query counts up from a base above all earlier estimates, so the accumulators are seldom cleared.
+_BASE_STEP = 2 << _ESTIMATE_BITS
+# The share of the floor that cuts may use. More saves postings but leaves more candidates.
+_CUT_SHARE = 0.5
+_BUCKETS = 128
+
+
+class _Scratch(NamedTuple):
+    accumulators: Array  # by slot
+    query_values: Array  # by term
+    slots: Array  # of the candidates
+    scores: Array  # of the candidates
+    signatures: Array  # of the candidates
+    ends: Array  # by query entry: where its list is cut
+    tails: Array  # by query entry: the most that the rest of its list adds to a row
+    histogram: Array
+
+
+def search(shards: Iterable[tuple[Index, int]], queries: Sparse, k: int) -> Array:
+    """The k most similar rows to each unit vector. Each index comes with the number of its first row."""
+    best = np.zeros((queries.n_rows, k), np.int64)
+    for number, (index, first_row) in enumerate(shards):
+        known = index.vocabulary.known(queries)
+        order = np.argsort(_dominant_terms(known, index.postings.starts), kind="stable")
+        n_candidates, n_entries = len(index.rows) + 1, len(known.columns)
+        scratch = _Scratch(
+            np.zeros(n_candidates, np.uint32),
+            np.zeros(index.postings.n_rows, np.uint32),
+            np.empty(n_candidates, np.uint32),
+            np.empty(n_candidates, np.int64),
+            np.empty(n_candidates, np.uint64),
+            np.empty(n_entries, np.int64),
+            np.empty(n_entries, np.int64),
+            np.empty(_BUCKETS, np.int32),
+        )
+        floors = best[order, -1] >> (32 + SIMILARITY_BITS - _ESTIMATE_BITS)
+        found = np.zeros_like(best)
+        _search(index, first_row, known.take(order), floors, scratch, order, found)
+        best = merge([best, found]) if number else found
+    return best
+
+
+@kernel
+def _dominant_terms(queries: Sparse, list_starts: Array) -> Array:
+    """Queries with the same costly term visit the same rows, so running them in turn keeps those cached."""
+    starts, terms, values = queries
+    dominant = np.zeros(len(starts) - 1, np.int32)
+    for query in range(len(dominant)):
+        most = 0.0
+        for entry in range(starts[query], starts[query + 1]):
+            term, value = terms[entry], np.float64(values[entry])
+            cost = value * value * math.sqrt(list_starts[term + 1] - list_starts[term])
+            if cost > most:
+                most, dominant[query] = cost, term
+    return dominant
+
+
+@kernel
+def _search(
+    index: Index,
+    first_row: int,
+    queries: Sparse,
+    floors: Array,
+    scratch: _Scratch,
+    order: Array,
+    found: Array,
+) -> None:
+    k = found.shape[1]
+    base = 0
+    for query in range(len(order)):
+        _prefetch_lists(index.postings, queries, query, k)
+        if base + 2 * _BASE_STEP >= 2**32:
+            scratch.accumulators[:] = 0
+            base = 0
+        base += _BASE_STEP
+        first, last = queries.starts[query], queries.starts[query + 1]
+        floor = max(floors[query], _seed_floor(index.postings, queries, first, last, k))
+        slack = _cut_lists(index.postings, queries, first, last, floor, scratch)
+        least = max(floor - slack, 1)
+        size = _accumulate(index.postings, queries, first, last, base, least, scratch)
+        floor = max(floor, _near_kth(scratch.scores, size, k, least, scratch.histogram))
+        size = _keep_reaching(floor - slack, size, scratch)
+        _take_back_slack(index.signatures, queries, first, last, size, scratch)
+        size = _keep_reaching(floor - slack, size, scratch)
+        _score_exactly(index.vectors, queries, first, last, size, scratch)
+        size = _keep_reaching(_near_kth(scratch.scores, size, k, 0, scratch.histogram), size, scratch)
+        _write_best(index.rows, first_row, size, scratch, found[order[query]])
+
+
+@kernel
+def _prefetch_lists(postings: Sparse, queries: Sparse, query: int, k: int) -> None:
+    if query + 3 < len(queries.starts):
+        for entry in range(queries.starts[query + 2], queries.starts[query + 3]):
+            prefetch(postings.starts, queries.columns[entry])
+        for entry in range(queries.starts[query + 1], queries.starts[query + 2]):
+            start = postings.starts[queries.columns[entry]]
+            prefetch(postings.columns, start)
+            prefetch(postings.columns, start + 16)
+            prefetch(postings.values, start)
+            prefetch(postings.values, start + k)
+
+
+@kernel
+def _estimate(value: int, impact: int) -> int:
+    return (np.int64(value) >> IMPACT_SHIFT) * np.int64(impact) >> _PRODUCT_SHIFT  # type: ignore[return-value]
+
+
+@kernel
+def _seed_floor(postings: Sparse, queries: Sparse, first: int, last: int, k: int) -> int:
+    floor = 0
+    for entry in range(first, last):
+        term = queries.columns[entry]
+        kth = postings.starts[term] + k - 1
+        if kth < postings.starts[term + 1]:
+            floor = max(floor, _estimate(queries.values[entry], postings.values[kth]))
+    return floor
+
+
+@kernel
+def _cut_lists(
+    postings: Sparse, queries: Sparse, first: int, last: int, floor: int, scratch: _Scratch
+) -> int:
+    """Choose where each list ends, giving longer lists more of the allowance, and return the slack."""
+    starts, _, impacts = postings
+    total = 1
+    for entry in range(first, last):
+        total += starts[queries.columns[entry] + 1] - starts[queries.columns[entry]]
+    # Halving the precision loses under 2**-15 of each factor, and n entries of a unit vector sum to at most
+    # sqrt(n). Each product is then rounded, and so is the exact similarity.
+    slack = int(2.0 ** (_ESTIMATE_BITS - 14) * math.sqrt(last - first)) + 2 * (last - first) + 4
+    allowance = _CUT_SHARE * (floor - slack) * 2.0 ** (IMPACT_SHIFT + _PRODUCT_SHIFT) / total
+    for entry in range(first, last):
+        start, end = starts[queries.columns[entry]], starts[queries.columns[entry] + 1]
+        size, tail = end - start, 0
+        least_impact = allowance * size / max(queries.values[entry], 1)
+        if size >= LONG_LIST and impacts[end - 1] < least_impact:
+            end = start
+            while size > 1:
+                half = size >> 1
+                end += half if impacts[np.uint64(end + half - 1)] >= least_impact else 0
+                size -= half
+            tail = _estimate(queries.values[entry], impacts[end])
+        scratch.ends[entry], scratch.tails[entry] = end, tail
+        slack += tail
+    return slack
+
+
+@kernel
+def _accumulate(
+    postings: Sparse, queries: Sparse, first: int, last: int, base: int, least: int, scratch: _Scratch
+) -> int:
+    """Add up the postings, noting each slot as its estimate reaches `least`. Return how many did."""
+    starts, slots, impacts = postings
+    accumulators, candidates = scratch.accumulators, scratch.slots
+    zero, goal, size = np.uint32(base), np.uint32(base + least), np.uint64(0)
+    for entry in range(first, last):
+        value = np.uint32(queries.values[entry] >> IMPACT_SHIFT)
+        for posting in range(np.uint64(starts[queries.columns[entry]]), np.uint64(scratch.ends[entry])):
+            slot = slots[posting]
+            before = max(accumulators[slot], zero)
+            # Adding 1 keeps the faintest shared term from going unnoticed.
+            after = np.uint32(before + (np.uint32(value * impacts[posting]) >> _PRODUCT_SHIFT) + 1)
+            accumulators[slot] = after
+            candidates[size] = slot
+            size += np.uint64((before < goal) & (after >= goal))
+    for candidate in range(size):
+        scratch.scores[candidate] = accumulators[candidates[candidate]] - zero
+    return int(np.int64(size))
+
+
+@kernel
+def _near_kth(scores: Array, size: int, k: int, least: int, histogram: Array) -> int:
+    """A score that k of the candidates reach, just under the k-th best; 0 if there are fewer than k."""
+    if size < k:
+        return 0
+    span = shift = 0
+    for candidate in range(size):
+        span = max(span, scores[candidate] - least)
+    while span >> shift >= _BUCKETS:
+        shift += 1
+    for bucket in range(_BUCKETS):
+        histogram[bucket] = 0
+    for candidate in range(size):
+        histogram[np.uint64((scores[candidate] - least) >> shift)] += 1
+    bucket = span >> shift
+    reached = histogram[bucket]
+    while reached < k:
+        bucket -= 1
+        reached += histogram[np.uint64(bucket)]
+    return least + (bucket << shift)
+
+
+@kernel
+def _keep_reaching(least: int, size: int, scratch: _Scratch) -> int:
+    slots, scores, kept = scratch.slots, scratch.scores, np.uint64(0)
+    for candidate in range(size):
+        score = scores[candidate]
+        slots[kept], scores[kept] = slots[candidate], score
+        kept += np.uint64(score >= least)
+    return int(np.int64(kept))
+
+
+@kernel
+def _take_back_slack(
+    signatures: Array, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch
+) -> None:
+    held, scores = scratch.signatures, scratch.scores
+    for candidate in range(size):
+        held[candidate] = signatures[scratch.slots[candidate]]
+    for entry in range(first, last):
+        tail, bit = scratch.tails[entry], np.uint64(1) << np.uint64(queries.columns[entry] & 63)
+        if tail:
+            for candidate in range(size):
+                scores[candidate] -= 0 if held[candidate] & bit else tail
+
+
+@kernel
+def _score_exactly(
+    vectors: Sparse, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch
+) -> None:
+    starts, terms, values = vectors
+    query_values, slots = scratch.query_values, scratch.slots
+    for candidate in range(size):
+        start = starts[slots[candidate]]
+        prefetch(terms, start)
+        prefetch(terms, start + 10)
+        prefetch(values, start)
+        prefetch(values, start + 10)
+    for entry in range(first, last):
+        query_values[queries.columns[entry]] = queries.values[entry]
+    for candidate in range(size):
+        dot = np.uint64(1 << (_DOT_SHIFT - 1))
+        for entry in range(np.uint64(starts[slots[candidate]]), np.uint64(starts[slots[candidate] + 1])):
+            dot += np.uint64(query_values[terms[entry]]) * np.uint64(values[entry])
+        scratch.scores[candidate] = min(max(np.int64(dot >> np.uint64(_DOT_SHIFT)), 1), 1 << SIMILARITY_BITS)
+    for entry in range(first, last):
+        query_values[queries.columns[entry]] = 0
+
+
+@kernel
+def _write_best(rows: Array, first_row: int, size: int, scratch: _Scratch, best: Array) -> None:
+    neighbours, k = scratch.scores, len(best)
+    for candidate in range(size):
+        row = first_row + np.int64(rows[scratch.slots[candidate]])
+        neighbours[candidate] = neighbours[candidate] << 32 | (LAST_ROW - row)
+    if size <= 96:  # counting the better ones is quadratic, but it vectorises and never branches
+        for candidate in range(size):
+            place = 0
+            for other in range(size):
+                place += neighbours[other] > neighbours[candidate]
+            if place < k:
+                best[place] = neighbours[candidate]
+    else:
+        neighbours[:size].sort()
+        for place in range(min(k, size)):
+            best[place] = neighbours[size - 1 - place]
