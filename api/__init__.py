@@ -1,1 +1,3 @@
 """Exact entropy-weighted kNN text classification on MapReduce."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,71 @@
+"""mrjob's two runners for one machine, with their tasks spread over its cores.
+
+They override private methods, which is safe because mrjob is pinned and no longer changes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from mrjob.inline import InlineMRJobRunner
+from mrjob.local import LocalMRJobRunner
+
+from ..common.kernels import ln
+from ..common.parallel import run_all, usable_cores
+from ..common.progress import progress
+
+
+class _OnAllCores:
+    title: str | None = None  # of the progress bar
+    _opts: dict[str, Any]
+    _output_dir: str
+
+    def output_lines(self) -> Iterator[bytes]:
+        """As `cat_output`, which reads a kilobyte at a time."""
+        for part in Path(self._output_dir).glob("part-*"):
+            with part.open("rb", buffering=1 << 20) as lines:
+                yield from lines
+
+    def _num_cores(self) -> int:
+        return self._opts["num_cores"] or usable_cores()
+
+    def _run_multiple(self, funcs: Iterable[Callable[[], object]]) -> None:
+        tasks = list(funcs)
+        with progress(self.title, len(tasks), "tasks") as advance:
+            for _ in run_all(tasks, self._num_cores()):
+                advance(1)
+
+
+class LocalRunner(_OnAllCores, LocalMRJobRunner):  # type: ignore[misc]
+    def _num_mappers(self, step_num: int) -> int:
+        return (self._num_cores() + 1) // 2  # mrjob doubles it, and each task pays for starting Python
+
+    _num_reducers = _num_mappers
+
+
+class InlineRunner(_OnAllCores, InlineMRJobRunner):  # type: ignore[misc]
+    """Tasks cost little to start, so each line of input is a map task and each key a reduce task."""
+
+    def _run(self) -> None:
+        ln(1.0)  # numba sets itself up on its first call: do that once, before the workers are forked
+        super()._run()
+
+    def _pick_mapper_split_size(self, input_paths: list[str], step_num: int) -> int:
+        return 1 if step_num == 0 else 2**62
+
+    def _sort_reducer_input(self, step_num: int, num_map_tasks: int) -> None:
+        """mrjob sorts the whole shuffle in memory. Grouping is enough, and takes one pass and one line."""
+        self._reducers: dict[bytes, Path] = {}
+        for mapper in range(num_map_tasks):
+            output = Path(self._task_output_path("mapper", step_num, mapper))
+            with output.open("rb", buffering=1 << 20) as lines:
+                for line in lines:
+                    fresh = Path(self._task_input_path("reducer", step_num, len(self._reducers)))
+                    path = self._reducers.setdefault(line[: line.index(b"\t")], fresh)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("ab") as reducer_input:
+                        reducer_input.write(line)
+            output.unlink()
+
+    def _split_reducer_input(self, step_num: int) -> int:
+        return len(self._reducers)
