@@ -1,0 +1,66 @@
+"""Text for a terminal. Results go to stdout, and notes to stderr."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+import click
+import orjson
+
+_STARTED = time.monotonic()
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def note(message: str) -> None:
+    click.echo("\n".join(map(plain, message.split("\n"))), err=True)
+
+
+def note_layouts(layouts: Iterable[str]) -> None:
+    for layout in layouts:
+        note(f"Read as {layout}")
+
+
+def print_json(value: object) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Text to the left and numbers to the right, aligned by the width that Chinese takes on screen."""
+    body = list(rows)
+    is_text = [isinstance(value, str) for value in (body[0] if body else header)]
+    lines = [[_cell(value) for value in row] for row in ([header] if header else []) + body]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = (
+            cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True)
+        )
+        click.echo("  ".join(cells).rstrip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def nonzero(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+def elapsed() -> str:
+    return f"{time.monotonic() - _STARTED:.1f} s"
+
+
+def plain(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return f"{value:,}" if isinstance(value, int) else plain(str(value))
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,0 +1,40 @@
+"""The `entroknn` command."""
+
+import os
+import signal
+import sys
+
+import click
+
+from .. import __version__
+from ..common.errors import EntroknnError, describe
+from . import classify, evaluate, info, train
+from .display import note
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="entroknn")
+def commands() -> None:
+    """Label text from labelled examples, by exact entropy-weighted kNN.
+
+    \b
+    Example:
+      entroknn train train.tsv --model model
+      entroknn classify new.tsv --model model --output labels.tsv
+    """
+
+
+for module in (train, classify, evaluate, info):
+    commands.add_command(module.command)
+
+
+def main() -> None:
+    # numpy's BLAS is never used here, and its threads would be running when workers are forked.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop cleans up as Ctrl-C does
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        commands(prog_name="entroknn")
+    except (EntroknnError, OSError, MemoryError) as error:
+        note(f"Error: {describe(error)}")
+        sys.exit(getattr(error, "exit_code", 1))

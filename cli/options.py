@@ -1,0 +1,133 @@
+"""Options that several commands share. Each group reaches its command as one object."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..common.running import DEFAULT_FAN_IN, RUNNERS, RunOptions, Spread
+from ..common.settings import Settings
+from ..corpus.records import ReadOptions
+
+Command = Callable[..., None]
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+model = click.option(
+    "--model", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The model folder."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def top(description: str) -> Callable[[Command], Command]:
+    return click.option("--top", type=click.IntRange(1, 100), default=1, metavar="N", help=description)
+
+
+def _group(
+    name: str, build: Callable[..., Any], options: Sequence[click.Option]
+) -> Callable[[Command], Command]:
+    """Add the options to a command, and pass it `name=build(...)` of those that the user gave."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**values: Any) -> None:
+            own = {str(option.name): values.pop(str(option.name)) for option in options}
+            command(
+                **values, **{name: build(**{key: value for key, value in own.items() if value is not None})}
+            )
+
+        gathered.__dict__["__click_params__"] = [
+            *command.__dict__.get("__click_params__", ()),
+            *options[::-1],
+        ]
+        return gathered
+
+    return decorate
+
+
+def _option(*names: str, **rules: Any) -> click.Option:
+    return click.Option(names, default=None, **rules)
+
+
+def comma_separated(_context: object, _option: object, value: str | None) -> tuple[str, ...] | None:
+    return None if value is None else tuple(name.strip() for name in value.split(","))
+
+
+reading = _group(
+    "reading",
+    ReadOptions,
+    [
+        _option(
+            "--columns", metavar="A,B,...", callback=comma_separated, help="Names for a file with no header."
+        ),
+        _option("--text-column", metavar="NAME", help="The column that holds the text."),
+        _option("--label-column", metavar="NAME", help="The column that holds the label."),
+        _option("--id-column", metavar="NAME", help="The column that holds the id."),
+        _option("--format", metavar="NAME", help="The input's format, such as tsv, csv or jsonl."),
+        _option("--delimiter", metavar="TEXT", help="What separates the fields."),
+        _option("--encoding", metavar="NAME", help="The input's encoding, such as utf-8 or gb18030."),
+    ],
+)
+run = _group(
+    "run",
+    RunOptions,
+    [
+        _option("--runner", type=click.Choice(RUNNERS), help="Where the jobs run.  [default: inline]"),
+        _option("--conf", type=EXISTING_FILE, metavar="MRJOB_CONF", help="An mrjob configuration."),
+        _option(
+            "--workers", type=click.IntRange(1), metavar="N", help="Processes to use.  [default: all cores]"
+        ),
+    ],
+)
+spread = _group(
+    "spread",
+    Spread,
+    [
+        _option(
+            "--nodes",
+            type=click.IntRange(1),
+            metavar="N",
+            help="Share the shards among N search nodes.  [default: as few as hold them]",
+        ),
+        _option(
+            "--fan-in",
+            type=click.IntRange(2),
+            metavar="N",
+            help=f"The most nodes' lists in one merge.  [default: {DEFAULT_FAN_IN}]",
+        ),
+    ],
+)
+
+
+def _setting_option(setting: Field[Any]) -> click.Option:
+    rules, kind = setting.metadata, setting.metadata["kind"]
+    flag = ("-" if len(setting.name) == 1 else "--") + setting.name.replace("_", "-")
+    if kind is bool:
+        return _option(flag, is_flag=True, help=rules["description"])
+    if kind is tuple:
+        return _option(flag, type=EXISTING_FILE, metavar="FILE", help=rules["description"])
+    default = "" if setting.default is None else f"  [default: {setting.default}]"
+    value_type = click.Choice(rules["choices"]) if "choices" in rules else kind
+    return _option(flag, type=value_type, help=rules["description"] + default)
+
+
+def _build_settings(settings_file: Path | None = None, **given: Any) -> Settings:
+    from ..corpus.word_lists import read_word_list
+
+    given = {
+        name: read_word_list(value) if isinstance(value, Path) else value for name, value in given.items()
+    }
+    return replace(Settings.from_file(settings_file) if settings_file else Settings(), **given)
+
+
+settings = _group(
+    "settings",
+    _build_settings,
+    [
+        _option("--settings", "settings_file", type=EXISTING_FILE, help="A TOML file; options overrule it."),
+        *map(_setting_option, fields(Settings)),
+    ],
+)

@@ -1,0 +1,96 @@
+"""How well predictions match the true labels. A row with no answer counts as wrong."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import orjson
+
+from ..model.answers import Tally
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    label: str
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    label: str
+    predicted: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class AtN:
+    n: int
+    precision: float  # the share of the labels given, up to n a row, that are true
+    recall: float  # the share of the true labels that are among them
+
+
+@dataclass(frozen=True)
+class Metrics:
+    rows: int
+    accuracy: float  # the share of rows whose first label is one of their true ones
+    macro_f1: float  # over the classes that are true or predicted at least once
+    statuses: dict[str, int]
+    at_n: list[AtN]
+    unseen_labels: list[str]  # true labels that the model was not trained on
+    classes: list[ClassMetrics]
+    confusions: list[Confusion]  # the most frequent first
+
+
+def measure(tally: Tally, known_labels: Sequence[str], top: int) -> Metrics:
+    support, predicted, correct = Counter[str](), Counter[str](), Counter[str]()
+    confusions = Counter[tuple[str, str]]()
+    given_at, correct_at = [0] * top, [0] * top
+    for outcome, rows in tally.outcomes.items():
+        truth, ranked = orjson.loads(outcome)
+        for label in truth:
+            support[label] += rows
+        for place, label in enumerate(ranked):
+            given_at[place] += rows * (label is not None)
+            correct_at[place] += rows * (label in truth)
+        if (best := ranked[0]) is not None:
+            predicted[best] += rows
+            if best in truth:
+                correct[best] += rows
+            else:
+                confusions[truth[0], best] += rows
+
+    classes = [
+        ClassMetrics(
+            label,
+            _share(correct[label], predicted[label]),
+            _share(correct[label], support[label]),
+            _share(2 * correct[label], predicted[label] + support[label]),
+            support[label],
+        )
+        for label in sorted(support | predicted)
+    ]
+    at_n = [
+        AtN(n, _share(sum(correct_at[:n]), sum(given_at[:n])), _share(sum(correct_at[:n]), support.total()))
+        for n in range(1, top + 1)
+    ]
+    return Metrics(
+        tally.statuses.total(),
+        _share(correct.total(), tally.statuses.total()),
+        fmean(each.f1 for each in classes),
+        dict(tally.statuses),
+        at_n,
+        sorted(support.keys() - known_labels),
+        classes,
+        [
+            Confusion(*pair, rows)
+            for pair, rows in sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
+        ],
+    )
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0
