@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..common.errors import InputError, UsageError
-from .parsing import format_by_ending
+from .formats.recognising import format_by_ending
 
 STANDARD_INPUT = "-"
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")

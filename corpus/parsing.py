@@ -1,45 +1,23 @@
 """Reading one binary stream in two steps: settle its layout once, then parse all or part of it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from typing import BinaryIO
 
 from ..common.errors import InputError
 from .formats import fasttext, json_rows, pages
 from .formats.columns import name_columns
-from .formats.decoding import BLOCK_BYTES, detect_encoding, line_blocks, text_blocks
+from .formats.decoding import HEAD_BYTES, detect_encoding, line_blocks, text_blocks
 from .formats.delimited import parse_delimited
 from .formats.delimiters import settle_delimited
+from .formats.json_array import element_blocks
 from .formats.layout import Layout, Request
+from .formats.recognising import format_by_ending, format_by_magic, format_by_text
 from .formats.rows import Rows, in_batches, to_records
 from .records import Records
 
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARS = 1 << 20
-_COMPRESSED_ENDING = re.compile(r"\.(gz|bz2|xz|zst|zip)$")
-_FORMAT_BY_ENDING = {
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".csv": "csv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".xlsx": "xlsx",
-    ".xls": "xlsx",
-    ".ods": "xlsx",
-    ".html": "html",
-    ".htm": "html",
-}
-_FORMAT_BY_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
-_JSON_ARRAY = re.compile(r'\s*\[\s*(\{\s*"|"(?:[^"\\\n]|\\.)*+"\s*[,\]]|\]\s*$)')
-_JSON_OBJECT = re.compile(r'\s*\{\s*"(?:[^"\\\n]|\\.)*+"\s*:')
-
-
-def format_by_ending(name: str) -> str | None:
-    return _FORMAT_BY_ENDING.get(PurePath(_COMPRESSED_ENDING.sub("", name.lower())).suffix)
 
 
 def settle_layout(stream: BinaryIO, request: Request) -> Layout:
@@ -47,10 +25,10 @@ def settle_layout(stream: BinaryIO, request: Request) -> Layout:
 
     A file with no rows may get a layout with no columns, which parses to nothing.
     """
-    head = stream.read(BLOCK_BYTES)
+    head = stream.read(HEAD_BYTES)
     stream.seek(0)
     named = request.options.format or format_by_ending(request.source)
-    binary = request.options.format or _FORMAT_BY_MAGIC.get(head[:4]) or (named == "parquet" and named)
+    binary = request.options.format or format_by_magic(head) or ("parquet" if named == "parquet" else None)
     if not head:
         layout = Layout("lines", request.want, (), encoding="utf-8")
     elif binary == "parquet":
@@ -105,10 +83,11 @@ def _settle_text(stream: BinaryIO, encoding: str, named: str | None, request: Re
 
     format_name = request.options.format
     if format_name is None and not request.options.delimiter:
-        format_name = _recognise(next(texts(), ""), named)
+        format_name = format_by_text(next(texts(), ""), named)
     match format_name:
         case "json":
-            return json_rows.settle_json("json", json_rows.first_elements(texts(), request.source), request)
+            _, elements = next(element_blocks(texts(), request.source))
+            return json_rows.settle_json("json", elements, request)
         case "html" | "document":
             return name_columns(format_name, ("id", "text"), request)
         case "fasttext":
@@ -125,28 +104,6 @@ def _settle_text(stream: BinaryIO, encoding: str, named: str | None, request: Re
             return Layout("lines", request.want, ())
         raise InputError(f"{request.source}: the first {len(lines):,} lines are empty; expected rows there.")
     return settle_delimited(lines, named, request)
-
-
-def _recognise(start: str, named: str | None) -> str | None:
-    """Tell the format from the text, as endings often lie. None is a table or plain lines."""
-    lines = [line.strip() for line in start.split("\n", 100)[:100] if line.strip()]
-    if named == "html" or pages.HTML_START.match(start):
-        return "html"
-    if _JSON_ARRAY.match(start) and (
-        named in ("json", "jsonl") or not lines[-1].startswith("[") or len(lines) == 1
-    ):
-        return "json"
-    if named in ("json", "jsonl") or _JSON_OBJECT.match(start):
-        spans_lines = bool(lines) and (lines[0] in ("{", "[") or lines[0].endswith((",", "[", "{")))
-        return (
-            "json"
-            if spans_lines and not (lines[1:] and lines[1].startswith('{"') and lines[1].endswith("}"))
-            else "jsonl"
-        )
-    marked = [bool(fasttext.LABEL.search(line)) for line in lines]
-    if named != "csv" and marked and (marked[0] or ("\t" not in lines[0] and sum(marked) > len(marked) / 2)):
-        return "fasttext"
-    return None
 
 
 def _first_lines(texts: Iterator[str], source: str) -> list[str]:
@@ -176,7 +133,7 @@ def _parse_rows(
             text = pages.read_page(stream, source, layout.encoding, is_html=layout.format == "html")
             return iter([Rows([1], {0: [source], 1: [text]})])
         case "json":
-            return json_rows.parse_json_array(texts, layout, source)
+            return json_rows.parse_json(element_blocks(texts, source), layout)
         case "jsonl":
             return json_rows.parse_json_lines(blocks, layout)
         case "fasttext":

@@ -9,10 +9,11 @@ from ..common.errors import InputError, UsageError
 from .formats import pages
 from .formats.columns import name_columns
 from .formats.layout import FORMAT_TITLES, Request, Want
+from .formats.recognising import format_by_ending
 from .formats.rows import Rows, in_batches, to_records
 from .inputs import InputFile, Pages, expand, printable
 from .opening import open_input
-from .parsing import format_by_ending, parse_stream, settle_layout
+from .parsing import parse_stream, settle_layout
 from .records import ReadOptions, Records
 
 INPUT_FORMATS = tuple(FORMAT_TITLES)

@@ -27,7 +27,7 @@ def as_text(value: Any) -> str:
             return ""
         case float() if value.is_integer():
             return str(int(value))
-        case list() | dict():
+        case list() | tuple() | dict():
             return orjson.dumps(value, default=str).decode()
         case datetime.datetime() if value.time() == datetime.time():
             return str(value.date())
@@ -35,11 +35,11 @@ def as_text(value: Any) -> str:
 
 
 def as_texts(values: list[Any]) -> list[str]:
+    if values[:1] == [None] and values.count(None) == len(values):
+        return [""] * len(values)
     kinds = set(map(type, values))
     if kinds <= {str}:
         return values
-    if kinds == {type(None)}:
-        return [""] * len(values)
     return list(map(str if kinds == {int} else as_text, values))
 
 
@@ -53,7 +53,7 @@ def as_labels(value: Any) -> list[str]:
         if value[:1] != "[" or not _QUOTED_LIST.fullmatch(value):
             return [value] if value else []
         value = _parse_list(value)
-    items = value if isinstance(value, list) else [value]
+    items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, list | dict | tuple) for item in items):
         raise ValueError(value)
     return list(dict.fromkeys(filter(None, (as_text(item).strip() for item in items))))

@@ -7,7 +7,9 @@ from typing import BinaryIO
 from ...common.errors import InputError
 from .limits import MAX_ROW_CHARS
 
-BLOCK_BYTES = 1 << 17
+# Small blocks stay in the processor's cache through the passes over them.
+BLOCK_BYTES = 1 << 16
+HEAD_BYTES = 200_000
 
 _DETECTED = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Offered so that such files are not taken for Chinese, but never accepted unasked:

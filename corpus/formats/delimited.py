@@ -57,19 +57,20 @@ def _all_are_data(cells: dict[int, list[str]], layout: Layout) -> bool:
 
 def _fit_each_row(written: RawRows, layout: Layout) -> Rows:
     names = list(layout.columns)
-    width = len(names)
+    width, n_used = len(names), layout.used[-1] + 1
     n_named = max((at + 1 for at, name in enumerate(names) if name), default=width)
     # A lone column has no other way to write an empty text.
     keeps_blanks = layout.want == "texts" and sum(map(bool, names)) == 1
     may_repeat_header = layout.header_lines > 0 and n_named > 1
     positions: list[int] = []
-    fitted, broken = [], {}
+    fitted: list[list[str]] = []
+    broken = {}
     for at, fields in enumerate(written.fields(layout.delimiter, layout.padded)):
         raw, n_found, cause = written.raw[at], len(fields), None
         if not "".join(fields).strip():
             if not keeps_blanks:
                 continue
-            fields = [layout.delimiter.join(fields) if width == 1 else ""] * width
+            fields = [layout.delimiter.join(fields)] if width == 1 else []
         elif at in written.misquoted:
             cause = (
                 'found a stray quote; expected a quoted field to end with " and to double the quotes inside'
@@ -87,7 +88,7 @@ def _fit_each_row(written: RawRows, layout: Layout) -> Rows:
             # Only a leading id is sure to be in its place.
             fields = fields[:1] if layout.id == 0 and (n_found > 1 or " " not in raw) else []
         positions.append(at)
-        fitted.append(fields if len(fields) >= width else fields + [""] * (width - len(fields)))
+        fitted.append(fields + [""] * (n_used - len(fields)))
     cells = {at: list(map(itemgetter(at), fitted)) for at in layout.used}
     return Rows([written.lines[at] for at in positions], cells, [written.raw[at] for at in positions], broken)
 

@@ -32,7 +32,7 @@ def settle_delimited(lines: list[str], named_format: str | None, request: Reques
     # Under a wider header a further comma is as likely to have shifted the fields as to be in the text.
     width = len(layout.columns)
     open_ended = width == 1 or (
-        delimiter in _PUNCTUATION and layout.text == width - 1 and (width == 2 or not layout.header_lines)
+        delimiter not in _CERTAIN and layout.text == width - 1 and (width == 2 or not layout.header_lines)
     )
     delimiter = delimiter or ("," if quoted else "")
     return replace(layout, delimiter=delimiter, quoted=quoted, padded=padded, open_ended=open_ended)
@@ -46,6 +46,8 @@ def _find_delimiter(lines: list[str], named_format: str | None, request: Request
     if options.columns and len(options.columns) == 1:
         return ""
     filled = [line for line in lines if line.strip()]
+    if len(names := filled[0].split("，")) > 1 and all(map(usual_role, names)):
+        return "，"
     candidates = [mark for mark in (*_CERTAIN, *_PUNCTUATION) if any(mark in line for line in filled)]
     splits = {
         mark: _raw_rows(lines, mark, _is_quoted(lines, mark, named_format, request), True).fields(mark, True)

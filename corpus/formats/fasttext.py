@@ -15,6 +15,6 @@ def parse_fasttext(blocks: Iterable[tuple[int, list[str]]], layout: Layout) -> I
         numbers = [at for at, line in enumerate(lines, first) if layout.want == "texts" or line.strip()]
         raw = [lines[number - first] for number in numbers]
         pieces = list(map(LABEL.split, raw))
-        labels = [found[1::2] for found in pieces]
+        labels = [tuple(found[1::2]) for found in pieces]
         texts = ["".join(found[::2]).strip() for found in pieces]
         yield Rows(numbers, {0: labels, 1: texts}, raw)

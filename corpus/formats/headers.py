@@ -8,13 +8,16 @@ from dataclasses import replace
 from ...common.errors import InputError
 from .columns import chosen_names, name_columns, name_key, shorten, usual_role
 from .layout import Layout, Request
+from .limits import MAX_COLUMNS
 
 Sample = Sequence[Sequence[str]]
 
 _HEADER_WITHIN_ROWS = 30
 # With this many rows, a column whose values never repeat is not a column of labels.
 _ROWS_TO_REPEAT = 20
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+# Texts shorter than this are as short as labels, so their length tells nothing.
+_TEXT_BYTES = 9
+_CODE = re.compile(r"[-+A-Za-z]?\d+(\.\d+)?|[A-Za-z]")
 _NAME = re.compile(r"(?![-+.\d]+$)[^\s，。！？,!?]{1,24}( [^\s，。！？,!?]{1,24}){0,2}")
 _ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
 
@@ -22,6 +25,8 @@ _ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
 def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
     """Settle the columns. The result's `header_lines` counts entries of `rows`."""
     header = find_header(rows, request)
+    if header is not None and len(rows[header]) > MAX_COLUMNS:
+        raise InputError(f"{request.source}: {len(rows[header]):,} columns; the limit is {MAX_COLUMNS:,}.")
     if header is not None:
         _check_title(rows, header, request)
     if request.options.columns:
@@ -51,12 +56,13 @@ def find_header(rows: Sample, request: Request) -> int | None:
         width = n_filled(row)
         # A label such as "question" reads like a column's name, but recurs below.
         recurs = any(
-            other[i : i + 1] == row[i : i + 1] and other != row for i in known for other in rows[at + 1 :]
+            other[i : i + 1] == row[i : i + 1] and other != row for i in known[:5] for other in rows[at + 1 :]
         )
         if width == 1:
             below = [n_filled(other) for other in rows[at + 1 :] if n_filled(other)]
             is_title = len(row) > 1 and below.count(1) < len(below) / 2
-            is_header = not widest_above and not is_title and usual_role("".join(row)) != "label"
+            is_first = not widest_above or (at == 2 and widest_above == 1 and not n_filled(rows[1]))
+            is_header = is_first and not is_title and usual_role("".join(row)) != "label"
         else:
             all_names = all(_NAME.fullmatch(cell.strip()) for cell in row if cell.strip())
             is_header = (
@@ -76,7 +82,9 @@ def n_filled(row: Sequence[str]) -> int:
 
 
 def look_like_labels(values: Sequence[str]) -> bool:
-    """Whether the values are short and mostly repeats."""
+    """Whether the values are short and mostly repeats. A few texts may well all start with one greeting."""
+    if len(values) < _ROWS_TO_REPEAT and len(set(values)) == 1:
+        return False
     return len(set(values)) <= len(values) * 0.7 and max(map(len, values)) <= 64
 
 
@@ -129,19 +137,19 @@ def _names_from_values(rows: Sample, request: Request) -> list[str]:
 
 
 def _label_of_two(columns: dict[int, list[str]], left: int, right: int) -> int | None:
-    """Pick the column that is clearly the label: numeric, or repeating, or much shorter."""
-    for label, text in ((left, right), (right, left)):
-        if _mostly_numbers(columns[label]) and not _mostly_numbers(columns[text]):
+    """Pick the column that is clearly the label: codes, or repeating, or much shorter."""
+    orders = ((left, right), (right, left))
+    for label, text in orders:
+        if _mostly(_CODE, columns[label]) and not _mostly(_CODE, columns[text]):
             return label
-    size = {at: len("".join(columns[at]).encode()) for at in (left, right)}
+    size = {at: len("".join(columns[at]).encode()) / len(columns[at]) for at in (left, right)}
     n_distinct = {at: len(set(columns[at])) for at in (left, right)}
-    for label, text in ((left, right), (right, left)):
-        if n_distinct[label] < n_distinct[text] and size[label] <= size[text]:
-            return label
-        if n_distinct[label] * 3 <= n_distinct[text]:
-            return label
-    for label, text in ((left, right), (right, left)):
-        if n_distinct[label] == n_distinct[text] and size[label] * 1.5 <= size[text]:
+    for label, text in orders:
+        repeats_more = 1 < n_distinct[label] < n_distinct[text] and size[label] <= size[text]
+        is_shorter = (
+            size[text] >= max(size[label] * 1.5, _TEXT_BYTES) and n_distinct[label] <= n_distinct[text]
+        )
+        if repeats_more or is_shorter or n_distinct[label] * 3 <= n_distinct[text]:
             return label
     return None
 
@@ -152,11 +160,15 @@ def _check_labels(labels: list[str], first_row: Sequence[str], request: Request)
     if is_long and len(counts) == len(labels):
         raise _unsure(first_row, request, "found no header, and no column whose values repeat as labels do")
     stands_out = counts[labels[0]] == 1 and (
-        (len(labels) > 2 and _mostly_numbers(labels[1:]) and not _NUMBER.fullmatch(labels[0]))
+        (len(labels) > 2 and _mostly(_ID, labels[1:]) and _is_name_among_codes(labels[0], first_row))
         or (len(labels) > 4 and list(counts.values()).count(1) == 1 and _could_be_names(first_row, labels))
     )
     if labels[0] and stands_out:
         raise _unsure(first_row, request, "the first row may be a header, but has none of the usual names")
+
+
+def _is_name_among_codes(first: str, row: Sequence[str]) -> bool:
+    return not _ID.fullmatch(first) and all(_NAME.fullmatch(cell.strip()) for cell in row if cell.strip())
 
 
 def _could_be_names(row: Sequence[str], labels: list[str]) -> bool:
@@ -165,8 +177,8 @@ def _could_be_names(row: Sequence[str], labels: list[str]) -> bool:
     return all(re.fullmatch(pattern, cell) and len(cell.encode()) <= 20 for cell in row if cell)
 
 
-def _mostly_numbers(values: Sequence[str]) -> bool:
-    return sum(1 for value in values if _NUMBER.fullmatch(value)) > len(values) * 0.6
+def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
+    return sum(1 for value in values if pattern.fullmatch(value)) > len(values) * 0.6
 
 
 def _unsure(row: Sequence[str], request: Request, cause: str) -> InputError:

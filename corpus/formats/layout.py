@@ -68,7 +68,7 @@ class Layout:
     def describe(self) -> str:
         """Say how the file is read, such as "TSV, utf-8; text: 内容, label: 评价"."""
         facts = [FORMAT_TITLES[self.format], self.encoding, self.sheet and f"sheet {self.sheet}"]
-        is_table = self.format in ("tsv", "csv", "hive", "xlsx")
+        is_table = self.format in ("tsv", "csv", "hive", "xlsx") or self.header_lines > 0
         by_position = is_table and not self.header_lines
         if by_position:
             facts.append("no header")

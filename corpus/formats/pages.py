@@ -2,17 +2,20 @@
 
 import re
 from io import BytesIO
+from itertools import accumulate
 from typing import BinaryIO
 
 from ...common.errors import InputError
-from .decoding import BLOCK_BYTES, detect_encoding, text_blocks
-from .limits import MAX_PAGE_BYTES
+from .decoding import HEAD_BYTES, detect_encoding, text_blocks
+from .limits import MAX_PAGE_BYTES, MAX_PAGE_DEPTH
 
 COLUMNS = ("id", "label", "text")
 HTML_START = re.compile(
     r"\s*+(?:(?:<\?xml[^>]*+>|<!--(?>.*?-->))\s*+)*+<(?:!doctype\s+html|html)\b", re.I | re.S
 )
 
+# Any tag but those that may be left unclosed.
+_NESTING_TAG = re.compile(r"<(/?)(?!(?:p|br|hr|li|d[dt]|t[dhr]|img|input|link|meta|option|wbr)\b)[a-z]", re.I)
 _UNSEEN = "script, style, noscript, template, svg, iframe, object, select, [hidden]"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 # Any other element parts the words around it; these may stand inside a word.
@@ -23,8 +26,12 @@ def read_page(stream: BinaryIO, source: str, encoding: str | None, *, is_html: b
     data = stream.read(MAX_PAGE_BYTES + 1)
     if len(data) > MAX_PAGE_BYTES:
         raise InputError(f"{source}: larger than the limit of {MAX_PAGE_BYTES:,} bytes for one text.")
-    text = "".join(text_blocks(BytesIO(data), encoding or detect_encoding(data[:BLOCK_BYTES]), source))
-    return visible_text(text) if is_html or HTML_START.match(text) else text.strip()
+    text = "".join(text_blocks(BytesIO(data), encoding or detect_encoding(data[:HEAD_BYTES]), source))
+    if not (is_html or HTML_START.match(text)):
+        return text.strip()
+    if max(accumulate(-1 if end else 1 for end in _NESTING_TAG.findall(text)), default=0) > MAX_PAGE_DEPTH:
+        raise InputError(f"{source}: its elements nest past the limit of {MAX_PAGE_DEPTH:,} levels.")
+    return visible_text(text)
 
 
 def visible_text(html: str) -> str:

@@ -3,7 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import accumulate, chain
+from operator import iadd
 from typing import Any
 
 from ..records import Records
@@ -68,6 +70,11 @@ def in_batches(blocks: Iterable[Records], batch_rows: int, batch_chars: int) -> 
     held: list[Records] = []
     n_rows = n_chars = 0
     for block in blocks:
+        block_chars = sum(map(len, block.texts))
+        if len(block) and n_rows + len(block) < batch_rows and n_chars + block_chars < batch_chars:
+            held.append(block)
+            n_rows, n_chars = n_rows + len(block), n_chars + block_chars
+            continue
         ends = [0, *accumulate(map(len, block.texts))]
         start = 0
         while start < len(block):
@@ -86,9 +93,9 @@ def in_batches(blocks: Iterable[Records], batch_rows: int, batch_chars: int) -> 
 
 def _scalars(values: list[Any], role: str, broken: dict[int, str]) -> list[str]:
     texts = as_texts(values)
-    if texts is not values and not {list, dict}.isdisjoint(map(type, values)):
+    if texts is not values and not {list, tuple, dict}.isdisjoint(map(type, values)):
         for at, value in enumerate(values):
-            if isinstance(value, list | dict):
+            if isinstance(value, list | tuple | dict):
                 broken.setdefault(at, f"found {shorten(texts[at])} as the {role}; expected a single value")
     return texts
 
@@ -98,7 +105,8 @@ def _labels(values: list[Any], broken: dict[int, str]) -> list[list[str]]:
     keys = _hashable(values)
     known: dict[Any, list[str]] = {}
     causes = {}
-    for key, value in dict(zip(keys, values, strict=True)).items():
+    distinct = {key: key for key in set(keys)} if keys is values else dict(zip(keys, values, strict=True))
+    for key, value in distinct.items():
         try:
             known[key] = as_labels(value)
         except ValueError:
@@ -112,7 +120,7 @@ def _labels(values: list[Any], broken: dict[int, str]) -> list[list[str]]:
 
 def _hashable(values: list[Any]) -> list[Any]:
     kinds = set(map(type, values))
-    if kinds <= {str, int, type(None)}:
+    if kinds <= {str, int, tuple, type(None)}:
         return values
     if kinds == {list} and set(map(type, chain.from_iterable(values))) <= {str, int}:
         return list(map(tuple, values))
@@ -152,12 +160,16 @@ def _join(blocks: list[Records]) -> Records:
     placed = list(zip(accumulate(map(len, blocks), initial=0), blocks, strict=False))
     return replace(
         first,
-        lines=list(chain.from_iterable(block.lines for block in blocks)),
-        ids=list(chain.from_iterable(block.ids for block in blocks)),
-        texts=list(chain.from_iterable(block.texts for block in blocks)),
-        labels=None if first.labels is None else list(chain.from_iterable(b.labels or () for b in blocks)),
+        lines=_concatenate(block.lines for block in blocks),
+        ids=_concatenate(block.ids for block in blocks),
+        texts=_concatenate(block.texts for block in blocks),
+        labels=None if first.labels is None else _concatenate(b.labels or [] for b in blocks),
         pinned=[start + at for start, block in placed for at in block.pinned],
         broken=[(start + at, cause) for start, block in placed for at, cause in block.broken],
         has_pinned=any(block.has_pinned for block in blocks),
-        kept={name: list(chain.from_iterable(block.kept[name] for block in blocks)) for name in first.kept},
+        kept={name: _concatenate(block.kept[name] for block in blocks) for name in first.kept},
     )
+
+
+def _concatenate(lists: Iterable[list[Any]]) -> list[Any]:
+    return reduce(iadd, lists, [])

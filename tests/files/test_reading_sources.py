@@ -41,7 +41,7 @@ def test_compressed_files_whole_and_cut(tmp_path, pack):
 
 
 def test_an_archive_of_several_files_is_refused(tmp_path):
-    with pytest.raises(InputError, match="2 files. Unpack"):
+    with pytest.raises(InputError, match=r"2 files\. Unpack"):
         read(save(tmp_path / "a.zip", zipped(CONTENT, CONTENT)))
 
 
@@ -137,3 +137,11 @@ assert not {"pyarrow", "python_calamine", "selectolax", "xlsxwriter"} & set(sys.
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=ascii_only, capture_output=True)
     assert (run.stderr, run.stdout.decode()) == (b"", "数码数码")
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "limit"), [("a.html", "<div>", "5,000 levels"), ("a.csv", "text,id,", "16,384")]
+)
+def test_too_deep_or_too_wide(tmp_path, name, unit, limit):
+    with pytest.raises(InputError, match=limit):
+        texts(save(tmp_path / name, unit * 10_000))

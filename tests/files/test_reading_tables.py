@@ -214,3 +214,34 @@ def test_two_sheets_of_rows_need_a_choice(tmp_path):
     assert read(f"{path}#test") == THREE_READ[:1]
     with pytest.raises(InputError, match="no sheet is called 'dev'"):
         read(f"{path}#dev")
+
+
+@pytest.mark.parametrize("content", ["食品\t茶\n服装\t鞋\n", "水果\t苹果\n数码\t苹果\n"])
+def test_very_short_texts_are_not_taken_for_labels(tmp_path, content):
+    with pytest.raises(InputError, match="cannot tell which"):
+        read(save(tmp_path / "a.tsv", content))
+
+
+def test_a_letter_is_a_label(tmp_path):
+    assert read(save(tmp_path / "a.tsv", "A\t苹果\nB\t苹果\n")) == [("", ["A"], "苹果"), ("", ["B"], "苹果")]
+
+
+def test_an_unknown_header_above_codes_is_not_a_row(tmp_path):
+    with pytest.raises(InputError, match="may be a header"):
+        texts(save(tmp_path / "a.csv", "编码,商品\nA1,华为手机\nA2,新鲜果汁\nA3,纯棉衬衫\n"))
+
+
+def test_a_title_above_one_column(tmp_path):
+    assert texts(save(tmp_path / "a.csv", "报表\n\ntext\n手机\n")) == ["手机"]
+
+
+def test_a_shared_greeting_is_not_a_column(tmp_path):
+    lines = ["你好,请问发货了吗", "你好,怎么退款", "你好,有发票吗"]
+    assert texts(save(tmp_path / "a.txt", "\n".join(lines))) == lines
+
+
+def test_a_space_or_a_chinese_comma_as_the_separator(tmp_path):
+    rows = [("数码", "华为手机 新款，很好"), ("食品", "新鲜果汁")]
+    expected = [("", [label], text) for label, text in rows]
+    assert read(save(tmp_path / "a.txt", table(rows, " ")), delimiter="space") == expected
+    assert read(save(tmp_path / "b.txt", table([("标签", "文本"), *rows], "，"))) == expected
