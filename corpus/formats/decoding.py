@@ -12,17 +12,20 @@ BLOCK_BYTES = 1 << 16
 HEAD_BYTES = 200_000
 
 _DETECTED = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Offered so that such files are not taken for Chinese, but never accepted unasked:
-# cp1252 decodes almost anything, a damaged UTF-8 file included.
-_LOOKALIKES = ("cp1252", "cp932", "cp949")
+# Offered so that Japanese and Korean files are not taken for Chinese, and then refused.
+_LOOKALIKES = ("cp932", "cp949")
+# GB18030 decodes most damaged Big5 and some damaged UTF-8, scoring below this. Two common words score above.
+_LEAST_CONFIDENCE = 0.015
 
 
 def detect_encoding(head: bytes) -> str:
     """Name the encoding of a file's first bytes. What is none of ours has to pass as UTF-8."""
     import chardet
 
-    found = chardet.detect(head, include_encodings=_DETECTED + _LOOKALIKES, compat_names=False)["encoding"]
-    return found if found in _DETECTED else "utf-8"
+    candidates = _DETECTED + _LOOKALIKES
+    found = chardet.detect(head, include_encodings=candidates, compat_names=False, no_match_encoding=None)
+    name = found["encoding"]
+    return name if name in _DETECTED and found["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
 
 
 def text_blocks(stream: BinaryIO, encoding: str, source: str) -> Iterator[str]:

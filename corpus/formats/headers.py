@@ -29,6 +29,8 @@ def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
         raise InputError(f"{request.source}: {len(rows[header]):,} columns; the limit is {MAX_COLUMNS:,}.")
     if header is not None:
         _check_title(rows, header, request)
+    if not any(map(n_filled, rows)):
+        raise InputError(f"{request.source}: found only separators in its first lines; expected rows.")
     if request.options.columns:
         names = list(request.options.columns)
     elif header is not None:

@@ -7,7 +7,6 @@ import json
 from unittest import mock
 
 import pytest
-from file_helpers import batches, parquet, read, rows_of, save, table, workbook
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,6 +15,7 @@ from entroknn.corpus.formats import decoding
 from entroknn.corpus.formats.layout import Layout, Request
 from entroknn.corpus.parsing import parse_stream, settle_layout
 from entroknn.corpus.records import ReadOptions
+from file_helpers import batches, parquet, read, rows_of, save, table, workbook
 
 QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 SIZES = {"batch_rows": 100, "batch_chars": 10**6}
@@ -68,7 +68,7 @@ def test_any_format_spelling_and_encoding(tmp_path_factory, data, ending):
     order = data.draw(st.permutations(range(3)))
     header, *body = grid = [[row[at] for at in order] for row in [pick(*HEADERS), *rows]]
     objects = [dict(zip(header, row, strict=True)) for row in body]
-    line_end = pick("\n", "\r\n", "\r")
+    line_end, escaped = pick("\n", "\r\n", "\r"), pick(True, False)
     match ending:
         case "tsv":
             content = table(grid, line_end=line_end)
@@ -76,7 +76,7 @@ def test_any_format_spelling_and_encoding(tmp_path_factory, data, ending):
             quoting = pick(csv.QUOTE_MINIMAL, csv.QUOTE_ALL)
             content = as_csv(grid, delimiter=pick(*",;\t|"), quoting=quoting).replace("\r\n", line_end)
         case "jsonl":
-            content = line_end.join(json.dumps(row, ensure_ascii=pick(True, False)) for row in objects)
+            content = line_end.join(json.dumps(row, ensure_ascii=escaped) for row in objects)
         case "json":
             content = json.dumps(objects, ensure_ascii=False, indent=pick(None, 2))
         case "parquet":

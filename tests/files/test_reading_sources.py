@@ -12,11 +12,11 @@ import zipfile
 import pyarrow as pa
 import pytest
 import xlsxwriter
-from file_helpers import THREE, THREE_READ, batches, broken_lines, read, save, table, texts, workbook
 
 from entroknn.common.errors import InputError
 from entroknn.corpus.formats.limits import MAX_ROW_CHARS, MAX_TEXT_CHARS
 from entroknn.corpus.reading import input_files
+from file_helpers import THREE, THREE_READ, batches, broken_lines, read, save, table, texts, workbook
 
 CONTENT = table([("label", "text"), *THREE]).encode()
 
@@ -145,3 +145,17 @@ assert not {"pyarrow", "python_calamine", "selectolax", "xlsxwriter"} & set(sys.
 def test_too_deep_or_too_wide(tmp_path, name, unit, limit):
     with pytest.raises(InputError, match=limit):
         texts(save(tmp_path / name, unit * 10_000))
+
+
+def test_windows_big5_is_not_taken_for_gb18030(tmp_path):
+    line = "這款手機的螢幕很清楚，電池也非常耐用，價格是 €5。"
+    path = save(tmp_path / "a.txt", line, "cp950")
+    with pytest.raises(InputError, match="--encoding"):
+        texts(path)
+    assert texts(path, encoding="cp950") == [line]
+
+
+def test_english_texts_under_gbk_labels(tmp_path):
+    rows = [(label, "where can I see the fee for my last transfer") for label, _ in THREE] * 50
+    path = save(tmp_path / "a.tsv", table([("label", "text"), *rows]), "gbk")
+    assert read(path) == [("", [label], text) for label, text in rows]

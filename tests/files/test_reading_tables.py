@@ -1,9 +1,9 @@
 """Headers, separators, quotes and blank lines in delimited text and in sheets."""
 
 import pytest
-from file_helpers import THREE, THREE_READ, batches, broken_lines, read, rows_of, save, table, texts, workbook
 
 from entroknn.common.errors import InputError, UsageError
+from file_helpers import THREE, THREE_READ, batches, broken_lines, read, rows_of, save, table, texts, workbook
 
 HEADED = [("label", "text"), *THREE]
 
@@ -245,3 +245,8 @@ def test_a_space_or_a_chinese_comma_as_the_separator(tmp_path):
     expected = [("", [label], text) for label, text in rows]
     assert read(save(tmp_path / "a.txt", table(rows, " ")), delimiter="space") == expected
     assert read(save(tmp_path / "b.txt", table([("标签", "文本"), *rows], "，"))) == expected
+
+
+def test_a_file_of_bare_separators(tmp_path):
+    with pytest.raises(InputError, match="only separators"):
+        read(save(tmp_path / "a.csv", ",,\n,,\n"))

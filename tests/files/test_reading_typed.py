@@ -4,9 +4,9 @@ import json
 
 import pyarrow as pa
 import pytest
-from file_helpers import batches, broken_lines, parquet, read, rows_of, save, texts
 
 from entroknn.common.errors import InputError
+from file_helpers import batches, broken_lines, parquet, read, rows_of, save, texts
 
 
 @pytest.mark.parametrize("shape", ["{}\n{}\n", "[{},{}]", "[\n{},\n{}\n]\n"])

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from file_helpers import THREE, THREE_READ, batches, broken_lines, read, save, table, texts, workbook
 
 from entroknn.common.errors import InputError
+from file_helpers import THREE, THREE_READ, batches, broken_lines, read, save, table, texts, workbook
 
 
 def test_gbk_csv_with_a_chinese_header(tmp_path):
