@@ -12,7 +12,21 @@ from . import classify, evaluate, info, train
 from .display import note
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> None:
+        """A user's mistake, or the machine's, ends in a message and never in a traceback."""
+        try:
+            super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (EntroknnError, OSError, MemoryError) as error:
+            note(f"Error: {describe(error)}")
+            ctx.exit(getattr(error, "exit_code", 1))
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="entroknn")
 def commands() -> None:
     """Label text from labelled examples, by exact entropy-weighted kNN.
@@ -33,8 +47,4 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop cleans up as Ctrl-C does
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    try:
-        commands(prog_name="entroknn")
-    except (EntroknnError, OSError, MemoryError) as error:
-        note(f"Error: {describe(error)}")
-        sys.exit(getattr(error, "exit_code", 1))
+    commands(prog_name="entroknn")

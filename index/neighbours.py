@@ -22,7 +22,8 @@ def rows_of(neighbours: Array) -> Array:
 
 
 def similarities_of(neighbours: Array) -> Array:
-    return (neighbours >> 32).astype(np.float64) / 2**SIMILARITY_BITS
+    similarities: Array = (neighbours >> 32) / 2**SIMILARITY_BITS
+    return similarities
 
 
 def merge(batches: Sequence[Array]) -> Array:

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from using import SHOP, Desk
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)
+
+
+@pytest.fixture
+def shop(desk):
+    """A desk with a model of three rows."""
+    desk.train(SHOP)
+    return desk
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """Many chunks from few rows."""
+    monkeypatch.setattr("entroknn.jobs.staging.TRAINING_ROWS", 70)
+    monkeypatch.setattr("entroknn.jobs.staging.QUERY_ROWS", 40)
