@@ -76,7 +76,7 @@ def _is_table(rows: list[list[str]], named_format: str | None, request: Request)
     rows = [row for row in rows if n_filled(row)]
     wide = [row for row in rows if len(row) > 1]
     if not wide:
-        return False
+        return not rows and named_format == "csv"
     if request.options.columns:
         return True
     is_regular = Counter(map(len, wide)).most_common(1)[0][1] >= len(rows) * 0.9
