@@ -7,13 +7,13 @@ from typing import BinaryIO
 from ..common.errors import InputError
 from .formats import fasttext, json_rows, pages
 from .formats.columns import name_columns
-from .formats.decoding import HEAD_BYTES, detect_encoding, line_blocks, text_blocks
+from .formats.decoding import HEAD_BYTES, check_head, detect_encoding, line_blocks, text_blocks, undecodable
 from .formats.delimited import parse_delimited
 from .formats.delimiters import settle_delimited
 from .formats.json_array import element_blocks
 from .formats.layout import Layout, Request
 from .formats.recognising import format_by_ending, format_by_magic, format_by_text
-from .formats.rows import Rows, in_batches, to_records
+from .formats.rows import Rows, break_damaged, in_batches, to_records
 from .records import Records
 
 _SAMPLE_LINES = 1000
@@ -41,7 +41,10 @@ def settle_layout(stream: BinaryIO, request: Request) -> Layout:
         layout = settle_workbook(stream, request)
     else:
         encoding = request.options.encoding or detect_encoding(head)
+        damaged = check_head(head, encoding, request.source)
         layout = replace(_settle_text(stream, encoding, named, request), encoding=encoding)
+        if damaged and min(damaged) <= layout.header_lines:
+            raise undecodable(request.source, *min(damaged.items()))
     stream.seek(0)
     return layout
 
@@ -64,8 +67,9 @@ def parse_stream(
     if not layout.columns:
         return iter(())
     read_as = json_rows.with_late_fields(layout) if layout.format in ("json", "jsonl") else layout
-    found = _parse_rows(stream, read_as, source, at_start, row_groups)
-    blocks = (to_records(rows, read_as, source) for rows in found)
+    damaged: dict[int, str] = {}
+    found = _parse_rows(stream, read_as, source, at_start, row_groups, damaged)
+    blocks = (to_records(break_damaged(rows, damaged), read_as, source) for rows in found)
     if read_as is not layout:
         blocks = (
             replace(
@@ -79,7 +83,7 @@ def parse_stream(
 def _settle_text(stream: BinaryIO, encoding: str, named: str | None, request: Request) -> Layout:
     def texts() -> Iterator[str]:
         stream.seek(0)
-        return text_blocks(stream, encoding, request.source)
+        return text_blocks(stream, encoding, request.source, {})
 
     format_name = request.options.format
     if format_name is None and not request.options.delimiter:
@@ -116,9 +120,14 @@ def _first_lines(texts: Iterator[str], source: str) -> list[str]:
 
 
 def _parse_rows(
-    stream: BinaryIO, layout: Layout, source: str, at_start: bool, row_groups: Sequence[int] | None
+    stream: BinaryIO,
+    layout: Layout,
+    source: str,
+    at_start: bool,
+    row_groups: Sequence[int] | None,
+    damaged: dict[int, str],
 ) -> Iterator[Rows]:
-    texts = text_blocks(stream, layout.encoding, source)
+    texts = text_blocks(stream, layout.encoding, source, damaged)
     blocks = line_blocks(texts, source, skip=layout.header_lines if at_start else 0)
     match layout.format:
         case "parquet":

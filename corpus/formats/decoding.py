@@ -1,7 +1,10 @@
-"""Bytes to text and lines, strictly."""
+"""Bytes to text and lines. No invalid byte goes unreported."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO
 from typing import BinaryIO
 
 from ...common.errors import InputError
@@ -16,6 +19,9 @@ _DETECTED = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le"
 _LOOKALIKES = ("cp932", "cp949")
 # GB18030 decodes most damaged Big5 and some damaged UTF-8, scoring below this. Two common words score above.
 _LEAST_CONFIDENCE = 0.015
+_MARKING = "entroknn.mark"
+_MARKS = re.compile("[\ud800-\udfff]+")
+_FEW_LINES = 100
 
 
 def detect_encoding(head: bytes) -> str:
@@ -28,34 +34,66 @@ def detect_encoding(head: bytes) -> str:
     return name if name in _DETECTED and found["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
 
 
-def text_blocks(stream: BinaryIO, encoding: str, source: str) -> Iterator[str]:
-    """Decode a stream piece by piece, with every line end as "\\n" and without byte-order marks."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    n_lines, held, at_start, at_end = 0, "", True, False
+def check_head(head: bytes, encoding: str, source: str) -> dict[int, str]:
+    """Return the damaged lines of a file's start, or refuse it if the encoding is the likelier fault."""
+    damaged: dict[int, str] = {}
+    if not has_ascii_line_ends(encoding):
+        return damaged
+    if len(head) == HEAD_BYTES:  # it may end inside a character, and none holds a byte below "0"
+        head = head.rstrip(bytes(range(ord("0"), 256)))
+    lines = "".join(text_blocks(BytesIO(head), encoding, source, damaged)).split("\n")
+    n_sound = sum(not line.isascii() for line in lines) - len(damaged)
+    # Only UTF-8 is so hard to satisfy by chance that two sound lines vouch for it.
+    n_vouched = n_sound // 2 if codecs.lookup(encoding).name.startswith("utf-8") else 0
+    n_allowed = n_sound // 20 + min(5, len(lines) // 20 + n_vouched)
+    # UTF-16 read as bytes is valid nearly everywhere, but full of NULs.
+    if damaged and len(damaged) + sum("\0" in line for line in lines) > n_allowed:
+        raise undecodable(source, *min(damaged.items()))
+    return damaged
+
+
+def has_ascii_line_ends(encoding: str) -> bool:
+    return "\n".encode(encoding).removeprefix(codecs.BOM_UTF8) == b"\n"
+
+
+def undecodable(source: str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{source}, line {line}: {cause}. Repair the line, or name the file's encoding with --encoding, "
+        "such as utf-8, gb18030, big5, utf-16-le or cp1252."
+    )
+
+
+def text_blocks(
+    stream: BinaryIO, encoding: str, source: str, damaged: dict[int, str] | None = None
+) -> Iterator[str]:
+    """Decode a stream piece by piece, with every line end as "\\n" and without byte-order marks.
+
+    Invalid bytes are refused. Given `damaged`, a few become U+FFFD, and it gets their lines and causes.
+    """
+    decoder = codecs.getincrementaldecoder(encoding)(_MARKING)
+    # In UTF-16 one lost byte garbles all the lines after it.
+    damaged = damaged if has_ascii_line_ends(encoding) else None
+    n_lines, n_damaged, held, at_start, at_end = 0, 0, "", True, False
     while not at_end:
         data = stream.read(BLOCK_BYTES)
         at_end = not data
-        state = decoder.getstate()
         try:
             text = held + decoder.decode(data, final=at_end)
-        except UnicodeError as error:
-            decoder.setstate(state)
-            line = n_lines + _unify_line_ends(held + _valid_start(decoder, data)).count("\n") + 1
-            found = (
-                error.object[error.start : error.end] if isinstance(error, UnicodeDecodeError) else data[:2]
-            )
-            raise InputError(
-                f"{source}, line {line}: the bytes {found.hex(' ')} are not valid {encoding}. "
-                "Repair the line, or name the file's encoding with --encoding, such as utf-8, gb18030, big5, "
-                "utf-16-le or cp1252."
-            ) from None
+        except UnicodeError as error:  # such as UTF-16 with no byte-order mark
+            raise undecodable(source, n_lines + 1, str(error)) from None
         # The "\n" of a "\r\n" may be in the next block.
         held = "\r" if text.endswith("\r") and not at_end else ""
         text = _unify_line_ends(text.removesuffix(held))
         if "\ufeff" in text:  # files joined with `cat` have one at each seam
             text = (text.removeprefix("\ufeff") if at_start else text).replace("\n\ufeff", "\n")
+        first, n_lines = n_lines + 1, n_lines + text.count("\n")
+        if found := _marked_lines(text, first, encoding):
+            n_damaged += len(found)
+            if damaged is None or n_damaged > _FEW_LINES + n_lines // 100:
+                raise undecodable(source, *min(found.items()))
+            damaged.update(found)
+            text = _MARKS.sub("\ufffd", text)
         if text:
-            n_lines += text.count("\n")
             at_start = text.endswith("\n")
             yield text
 
@@ -87,11 +125,21 @@ def _unify_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _valid_start(decoder: codecs.IncrementalDecoder, data: bytes) -> str:
-    pieces = []
-    for at in range(len(data)):
-        try:
-            pieces.append(decoder.decode(data[at : at + 1]))
-        except UnicodeError:
-            break
-    return "".join(pieces)
+def _marked_lines(text: str, first: int, encoding: str) -> dict[int, str]:
+    with suppress(UnicodeEncodeError):
+        text.encode("utf-32")  # fails only on a mark, and is many times faster than a search
+        return {}
+    return {
+        number: f"the bytes {bytes(ord(c) & 255 for c in marks[0][:4]).hex(' ')} are not valid {encoding}"
+        for number, line in enumerate(text.split("\n"), first)
+        if (marks := _MARKS.search(line))
+    }
+
+
+def _mark(error: UnicodeError) -> tuple[str, int]:
+    """Like "surrogateescape", but also for the bytes below 0x80 that UTF-16 can fail on."""
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_MARKING, _mark)

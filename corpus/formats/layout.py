@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from ..records import ReadOptions
+from .decoding import has_ascii_line_ends
 
 Want = Literal["texts", "labelled", "ids"]
 
@@ -63,7 +64,7 @@ class Layout:
     def splits_at_lines(self) -> bool:
         """Whether the bytes after any 0x0A start a row, so that byte ranges can be parsed apart."""
         by_line = self.format in ("tsv", "csv", "hive", "lines", "jsonl", "fasttext")
-        return by_line and not self.quoted and "\n".encode(self.encoding.removesuffix("-sig")) == b"\n"
+        return by_line and not self.quoted and has_ascii_line_ends(self.encoding)
 
     def describe(self) -> str:
         """Say how the file is read, such as "TSV, utf-8; text: 内容, label: 评价"."""

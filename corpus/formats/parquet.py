@@ -37,20 +37,32 @@ def parse_parquet(
                 continue
             n_rows = max(1, min(_BLOCK_ROWS, _BLOCK_BYTES * sizes.num_rows // (sizes.total_byte_size + 1)))
             for batch in file.iter_batches(n_rows, [group], list(names.values()), use_threads=False):
-                cells = {at: _values(batch.column(name)) for at, name in names.items()}
-                yield Rows(list(range(first, first + batch.num_rows)), cells)
+                broken: dict[int, str] = {}
+                cells = {at: _values(batch.column(name), broken) for at, name in names.items()}
+                if len(broken) > max(1, batch.num_rows // 10):
+                    raise InputError(
+                        f"{source}, row {first + min(broken)}: many texts here are not UTF-8. Write the file "
+                        "again in UTF-8; --encoding does not apply to Parquet."
+                    )
+                yield Rows(list(range(first, first + batch.num_rows)), cells, broken=broken)
                 first += batch.num_rows
 
 
-def _values(column: Any) -> list[Any]:
+def _values(column: Any, broken: dict[int, str]) -> list[Any]:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     # Hive and Impala store strings as unmarked bytes; float32 would gain digits as a Python float.
     if column.type in (pa.binary(), pa.large_binary()) or pa.types.is_temporal(column.type):
-        column = column.cast(pa.string())
+        column = column.cast(pa.string(), safe=False)
     elif column.type == pa.float32():
         column = column.cast(pa.string()).cast(pa.float64())
-    values: list[Any] = column.to_pylist()
+    try:
+        values: list[Any] = column.to_pylist()
+    except UnicodeDecodeError:
+        stored = [value or b"" for value in column.cast(pa.large_binary()).to_pylist()]
+        values = [value.decode(errors="replace") for value in stored]
+        for at in (at for at, value in enumerate(values) if value.encode() != stored[at]):
+            broken[at] = "found bytes that are not valid utf-8"
     return values
 
 

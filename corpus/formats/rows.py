@@ -30,6 +30,18 @@ class Rows:
         return "\t".join(as_text(values[at]) for values in self.cells.values())
 
 
+def break_damaged(rows: Rows, damaged: dict[int, str]) -> Rows:
+    """Break the rows that hold a line of `damaged`, and drop from it the lines that are past."""
+    if damaged and rows.raw:
+        for at, (first, raw) in enumerate(zip(rows.lines, rows.raw, strict=True)):
+            if "\ufffd" in raw:  # a line of a JSON array may also hold sound rows
+                for line in damaged.keys() & range(first, first + raw.count("\n") + 1):
+                    rows.broken[at] = f"{damaged[line]}; repair them, or check --encoding"
+        for line in [line for line in damaged if line < rows.lines[-1]]:
+            del damaged[line]
+    return rows
+
+
 def to_records(rows: Rows, layout: Layout, source: str) -> Records:
     """Check each row, and turn those that fail into placeholders."""
     broken = dict(rows.broken)

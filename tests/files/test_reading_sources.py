@@ -83,17 +83,6 @@ def test_missing_input(tmp_path, name, cause):
         read(tmp_path / name)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
-@pytest.mark.parametrize("n_before", [40, 30_000])
-def test_a_bad_byte_is_refused(tmp_path, encoding, n_before):
-    content = ("华为手机今天上市\r\n" * n_before).encode(encoding) + b"\xff\r\n" + "新鲜果汁".encode(encoding)
-    path = save(tmp_path / "a.txt", content)
-    with pytest.raises(InputError, match="--encoding"):
-        texts(path)
-    with pytest.raises(InputError, match=f"line {n_before + 1}: the bytes ff"):
-        texts(path, encoding=encoding)
-
-
 def test_western_text_is_not_taken_for_chinese(tmp_path):
     line = "Les élèves préfèrent les cafés près de la rivière"
     path = save(tmp_path / "a.txt", line, "cp1252")
