@@ -128,7 +128,7 @@ def _parse_rows(
     damaged: dict[int, str],
 ) -> Iterator[Rows]:
     texts = text_blocks(stream, layout.encoding, source, damaged)
-    blocks = line_blocks(texts, source, skip=layout.header_lines if at_start else 0)
+    blocks = line_blocks(texts, source, skip=layout.skipped_lines if at_start else 0)
     match layout.format:
         case "parquet":
             from .formats.parquet import parse_parquet

@@ -1,5 +1,6 @@
 """Settling the layout of delimited text: its separator, its quoting and its columns."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -11,13 +12,16 @@ from .quoting import RawRows, split_quoted
 # Prose never holds the first kind, so their presence is proof. The second kind needs more evidence.
 _CERTAIN = ("\x01", "\t", "_!_", "|||")
 _PUNCTUATION = (",", ";", "|")
+_EXCEL_HINT = re.compile(r'"?sep=([^"])"?', re.I)
 _OWN_DELIMITER = {"tsv": "\t", "csv": ",", "hive": "\x01"}
 
 
 def settle_delimited(lines: list[str], named_format: str | None, request: Request) -> Layout:
     """Settle a table from its first lines. `named_format` is what an option or the file's ending says."""
-    options = request.options
-    delimiter = options.delimiter or _find_delimiter(lines, named_format, request)
+    delimiter = request.options.delimiter
+    if hint := _EXCEL_HINT.fullmatch(lines[0]):
+        lines, delimiter, named_format = ["", *lines[1:]], delimiter or hint[1], "csv"
+    delimiter = delimiter or _find_delimiter(lines, named_format, request)
     quoted = _is_quoted(lines, delimiter, named_format, request)
     padded = quoted and _is_padded(lines, delimiter)
     written = _raw_rows(lines, delimiter, quoted, padded)
@@ -26,6 +30,8 @@ def settle_delimited(lines: list[str], named_format: str | None, request: Reques
         rows = [[",".join(fields)] for fields in rows]
     format_name = {"\t": "tsv", "\x01": "hive", "": "csv" if quoted else "lines"}.get(delimiter, "csv")
     layout = settle_table(format_name, rows, request)
+    if hint:
+        layout = replace(layout, preamble_lines=1)
     if layout.header_lines:
         at = layout.header_lines - 1
         layout = replace(layout, header_lines=written.lines[at] + written.raw[at].count("\n"))

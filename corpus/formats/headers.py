@@ -17,7 +17,10 @@ _HEADER_WITHIN_ROWS = 30
 _ROWS_TO_REPEAT = 20
 # Texts shorter than this are as short as labels, so their length tells nothing.
 _TEXT_BYTES = 9
+# Few labels are this long.
+_LABEL_BYTES = 25
 _CODE = re.compile(r"[-+A-Za-z]?\d+(\.\d+)?|[A-Za-z]")
+_NUMBER = re.compile(r"[-+.\d]+")
 _NAME = re.compile(r"(?![-+.\d]+$)[^\s，。！？,!?]{1,24}( [^\s，。！？,!?]{1,24}){0,2}")
 _ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
 
@@ -31,6 +34,7 @@ def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
         _check_title(rows, header, request)
     if not any(map(n_filled, rows)):
         raise InputError(f"{request.source}: found only separators in its first lines; expected rows.")
+    is_numbered = header is None and _numbers_the_columns(rows[0]) and any(map(n_filled, rows[1:]))
     if request.options.columns:
         names = list(request.options.columns)
     elif header is not None:
@@ -41,9 +45,16 @@ def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
                 f"{request.source}, line 1: this looks like a title, but no header follows it. "
                 "Remove the title, or add a header such as label,text below it."
             )
-        names = _names_from_values([row for row in rows if n_filled(row)], request)
+        names = _names_from_values([row for row in rows[is_numbered:] if n_filled(row)], request)
     layout = name_columns(format_name, names, request, table=True)
-    return replace(layout, header_lines=0 if header is None else header + 1)
+    if header is None:
+        return replace(layout, preamble_lines=int(is_numbered))
+    if layout.text is not None and not (usual_role(names[layout.text]) or request.options.text_column):
+        # The one column left over is taken for the text, but a score is none.
+        left_over = ["".join(row[layout.text : layout.text + 1]) for row in rows[header + 1 :]]
+        if _mostly(_NUMBER, left_over):
+            layout = name_columns(format_name, names, request)
+    return replace(layout, header_lines=header + 1)
 
 
 def find_header(rows: Sample, request: Request) -> int | None:
@@ -62,7 +73,8 @@ def find_header(rows: Sample, request: Request) -> int | None:
         )
         if width == 1:
             below = [n_filled(other) for other in rows[at + 1 :] if n_filled(other)]
-            is_title = len(row) > 1 and below.count(1) < len(below) / 2
+            # A title stands at the left; pandas leaves the name of its index empty there.
+            is_title = not row[-1].strip() and below.count(1) < len(below) / 2
             is_first = not widest_above or (at == 2 and widest_above == 1 and not n_filled(rows[1]))
             is_header = is_first and not is_title and usual_role("".join(row)) != "label"
         else:
@@ -93,6 +105,12 @@ def look_like_labels(values: Sequence[str]) -> bool:
 def look_like_ids(values: Sequence[str]) -> bool:
     """Whether the values are codes that, but for a rare mistake, all differ."""
     return len(set(values)) > len(values) * 0.9 and all(map(_ID.fullmatch, filter(None, values)))
+
+
+def _numbers_the_columns(row: Sequence[str]) -> bool:
+    """Whether this is the header that pandas gives columns with no names, after any index."""
+    numbers = list(row if row[0] else row[1:])
+    return len(row) > 1 and numbers == list(map(str, range(len(numbers))))
 
 
 def _check_title(rows: Sample, header: int, request: Request) -> None:
@@ -148,9 +166,9 @@ def _label_of_two(columns: dict[int, list[str]], left: int, right: int) -> int |
     n_distinct = {at: len(set(columns[at])) for at in (left, right)}
     for label, text in orders:
         repeats_more = 1 < n_distinct[label] < n_distinct[text] and size[label] <= size[text]
-        is_shorter = (
-            size[text] >= max(size[label] * 1.5, _TEXT_BYTES) and n_distinct[label] <= n_distinct[text]
-        )
+        # In a row or two, a short text after a long label is as likely as the unusual order.
+        least = _LABEL_BYTES if text < label and len(columns[text]) < 3 else _TEXT_BYTES
+        is_shorter = size[text] >= max(size[label] * 1.5, least) and n_distinct[label] <= n_distinct[text]
         if repeats_more or is_shorter or n_distinct[label] * 3 <= n_distinct[text]:
             return label
     return None

@@ -24,6 +24,11 @@ def settle_json(format_name: str, lines: list[str], request: Request) -> Layout:
         raise InputError(f"{request.source}, line 1: {cause}. If this is not JSON, use --format.")
     if not parsed:
         return Layout(format_name, request.want, ())
+    if len(parsed) == 1 and names and all(isinstance(cell, dict | list) for cell in parsed[0][0].values()):
+        raise InputError(
+            f"{request.source}: found one object that holds the whole table; expected an object for each "
+            'row. In pandas, save it with orient="records".'
+        )
     return name_columns(format_name, names, request)
 
 

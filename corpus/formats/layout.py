@@ -53,6 +53,11 @@ class Layout:
     padded: bool = False  # a space follows each delimiter
     open_ended: bool = False  # the last column is the text, and keeps any further delimiters
     sheet: str = ""
+    preamble_lines: int = 0  # what names no columns yet is no row: Excel's "sep=;" or pandas' "0,1"
+
+    @property
+    def skipped_lines(self) -> int:
+        return max(self.header_lines, self.preamble_lines)
 
     @property
     def used(self) -> list[int]:

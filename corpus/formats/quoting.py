@@ -51,9 +51,11 @@ def split_quoted(blocks: Iterable[tuple[int, list[str]]], delimiter: str, padded
             yield rows
 
 
-def _one_row_a_line(lines: list[str], dialect: type[csv.Dialect]) -> list[list[str]] | None:
+def _one_row_a_line(
+    lines: list[str], dialect: type[csv.Dialect], escape: str | None = None
+) -> list[list[str]] | None:
     try:
-        fields = list(csv.reader(lines, dialect))
+        fields = list(csv.reader(lines, dialect, escapechar=escape))
     except csv.Error:
         return None
     return fields if len(fields) == len(lines) else None
@@ -91,7 +93,10 @@ def _row_by_row(
 
 def _add_alone(rows: RawRows, number: int, line: str, dialect: type[csv.Dialect]) -> None:
     if '"' in line:
-        if fields := _one_row_a_line([line], dialect):
+        fields = _one_row_a_line([line], dialect)
+        if not fields and '\\"' in line and dialect.delimiter != "\\":  # as Spark writes a quote
+            fields = _one_row_a_line([line], dialect, escape="\\")
+        if fields:
             rows.quoted[len(rows.raw)] = fields[0]
         else:
             rows.misquoted.add(len(rows.raw))

@@ -53,7 +53,7 @@ def parse_workbook(stream: BinaryIO, layout: Layout, source: str) -> Iterator[Ro
     keeps_blanks = layout.want == "texts" and sum(map(bool, layout.columns)) == 1
     padding = [""] * len(layout.columns)
     with _opened(stream, source) as book:
-        numbered = islice(enumerate(_sheet_rows(book, layout.sheet), 1), layout.header_lines, None)
+        numbered = islice(enumerate(_sheet_rows(book, layout.sheet), 1), layout.skipped_lines, None)
         wanted = ((number, row + padding) for number, row in numbered if keeps_blanks or n_filled(row))
         while block := list(islice(wanted, _BLOCK_ROWS)):
             cells = {at: [row[at] for _, row in block] for at in layout.used}

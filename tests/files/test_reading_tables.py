@@ -23,6 +23,8 @@ HEADED = [("label", "text"), *THREE]
         "商品报表,\n,\n" + table(HEADED, ",") + ",\n  \n\n",
         "导出时间,2024\n\n" + table(HEADED, ","),
         "sep=;\n" + table(HEADED, ";"),
+        "sep=;\n" + table(THREE, ";"),
+        "0,1\n" + table(THREE, ","),
         table([(str(at or ""), *row) for at, row in enumerate(HEADED)], ","),
     ],
 )
@@ -110,6 +112,9 @@ def test_three_columns_with_no_header(tmp_path):
         (table((str(at), f"第{at}个文本") for at in range(30)), "no column whose values repeat"),
         ("数码\t华为手机\nlabel\ttext\n食品\t新鲜果汁\n", "line 2: this looks like the header"),
         ("报表\t\n\t\n" + table(THREE), "line 1: this looks like a title"),
+        ("1\t家用电器\t冰箱\n", "cannot tell which"),
+        ("id\tlabel\tscore\n1\t数码\t0.5\n", "no text column"),
+        ("id\tlabel\tconfidence\tstatus\n1\t数码\t0.5\tok\n", "no text column"),
         ("华为手机\n新鲜果汁\n", "--columns.*--delimiter"),
     ],
 )

@@ -140,3 +140,39 @@ def test_a_line_with_no_separator_is_named(tmp_path):
     found = batches(save(tmp_path / "a.tsv", "数码\t华为手机\n食品 新鲜果汁\n服装\t纯棉衬衫\n"))
     assert broken_lines(found) == {2: "found 1 field; expected 2 (label, text) separated by tabs"}
     assert found[0].texts == ["华为手机", "食品 新鲜果汁", "纯棉衬衫"]
+
+
+@pytest.mark.parametrize(
+    "content", [",text\n0,手机\n1,果汁\n", ",0\n0,手机\n1,果汁\n", "sep=,\ntext\n手机\n果汁\n"]
+)
+def test_one_column_from_pandas_or_for_excel(tmp_path, content):
+    assert texts(save(tmp_path / "a.csv", content)) == ["手机", "果汁"]
+
+
+def test_a_sheet_from_pandas_with_numbered_columns(tmp_path):
+    rows = [(None, 0, 1), *((at, *row) for at, row in enumerate(THREE))]
+    assert texts(save(tmp_path / "a.xlsx", workbook(Sheet1=rows))) == [text for _, text in THREE]
+
+
+def test_the_default_json_of_pandas_is_refused(tmp_path):
+    with pytest.raises(InputError, match='orient="records"'):
+        texts(save(tmp_path / "a.json", '{"text": {"0": "手机", "1": "果汁"}}'))
+
+
+def test_spark_escapes_quotes_with_a_backslash(tmp_path):
+    content = 'id,text\n1,"say \\"hi\\", ok"\n2,"15\\""\n3,"a,b"\n4,"C:\\"\n'
+    assert texts(save(tmp_path / "a.csv", content)) == ['say "hi", ok', '15"', "a,b", "C:\\"]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", "\x01"])
+def test_tiny_and_empty_parts(tmp_path, delimiter):
+    rows = [(f"9f2c4e1a#ab12cd34-{at}", *row) for at, row in enumerate(THREE)]
+    for at, part in enumerate([rows[:1], [], rows[1:]]):
+        save(tmp_path / f"part-{at}", table(part, delimiter))
+    assert read(tmp_path) == [(row_id, [label], text) for row_id, label, text in rows]
+
+
+def test_an_audit_table_fed_back(tmp_path):
+    path = save(tmp_path / "a.csv", "id,label,suggested,score,text\n9f2c#ab12-1,数码,食品,0.9,果汁\n")
+    assert read(path) == [("9f2c#ab12-1", ["数码"], "果汁")]
+    assert read(path, "ids") == [("9f2c#ab12-1", None, "")]
