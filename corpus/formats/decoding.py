@@ -19,7 +19,7 @@ _DETECTED = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le"
 _LOOKALIKES = ("cp932", "cp949")
 # GB18030 decodes most damaged Big5 and some damaged UTF-8, scoring below this. Two common words score above.
 _LEAST_CONFIDENCE = 0.015
-_MARKING = "entroknn.mark"
+# What "surrogateescape" leaves for invalid bytes.
 _MARKS = re.compile("[\ud800-\udfff]+")
 _FEW_LINES = 100
 
@@ -70,7 +70,7 @@ def text_blocks(
 
     Invalid bytes are refused. Given `damaged`, a few become U+FFFD, and it gets their lines and causes.
     """
-    decoder = codecs.getincrementaldecoder(encoding)(_MARKING)
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
     # In UTF-16 one lost byte garbles all the lines after it.
     damaged = damaged if has_ascii_line_ends(encoding) else None
     n_lines, n_damaged, held, at_start, at_end = 0, 0, "", True, False
@@ -79,8 +79,11 @@ def text_blocks(
         at_end = not data
         try:
             text = held + decoder.decode(data, final=at_end)
-        except UnicodeError as error:  # such as UTF-16 with no byte-order mark
-            raise undecodable(source, n_lines + 1, str(error)) from None
+        except UnicodeError as error:  # bytes below 0x80, as in UTF-16, cannot be escaped
+            if isinstance(error, UnicodeDecodeError):
+                held += error.object[: error.start].decode(error.encoding, "ignore")
+            line = n_lines + _unify_line_ends(held).count("\n") + 1
+            raise undecodable(source, line, f"not valid {encoding}") from None
         # The "\n" of a "\r\n" may be in the next block.
         held = "\r" if text.endswith("\r") and not at_end else ""
         text = _unify_line_ends(text.removesuffix(held))
@@ -134,12 +137,3 @@ def _marked_lines(text: str, first: int, encoding: str) -> dict[int, str]:
         for number, line in enumerate(text.split("\n"), first)
         if (marks := _MARKS.search(line))
     }
-
-
-def _mark(error: UnicodeError) -> tuple[str, int]:
-    """Like "surrogateescape", but also for the bytes below 0x80 that UTF-16 can fail on."""
-    assert isinstance(error, UnicodeDecodeError)
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
-
-
-codecs.register_error(_MARKING, _mark)

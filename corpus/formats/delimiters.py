@@ -7,6 +7,7 @@ from dataclasses import replace
 from .columns import usual_role
 from .headers import find_header, look_like_ids, look_like_labels, n_filled, settle_table
 from .layout import Layout, Request
+from .limits import MAX_COLUMNS
 from .quoting import RawRows, split_quoted
 
 # Prose never holds the first kind, so their presence is proof. The second kind needs more evidence.
@@ -119,7 +120,7 @@ def _raw_rows(lines: list[str], delimiter: str, quoted: bool, padded: bool) -> R
         return RawRows.one_a_line(1, lines)
     whole = RawRows()
     for rows in split_quoted([(1, lines)], delimiter or ",", padded):
-        whole.quoted |= {len(whole.raw) + at: fields for at, fields in rows.quoted.items()}
+        whole.quoted |= {len(whole.raw) + at: fields[: MAX_COLUMNS + 1] for at, fields in rows.quoted.items()}
         whole.misquoted |= {len(whole.raw) + at for at in rows.misquoted}
         whole.lines += rows.lines
         whole.raw += rows.raw

@@ -28,8 +28,9 @@ _ID = re.compile(r"(?=.*\d)[\w.:/#-]{1,64}", re.ASCII)
 def settle_table(format_name: str, rows: Sample, request: Request) -> Layout:
     """Settle the columns. The result's `header_lines` counts entries of `rows`."""
     header = find_header(rows, request)
-    if header is not None and len(rows[header]) > MAX_COLUMNS:
-        raise InputError(f"{request.source}: {len(rows[header]):,} columns; the limit is {MAX_COLUMNS:,}.")
+    width = min(map(len, rows), default=0) if header is None else len(rows[header])
+    if width > MAX_COLUMNS and (header is not None or not request.options.columns):
+        raise InputError(f"{request.source}: has more columns than the limit of {MAX_COLUMNS:,}.")
     if header is not None:
         _check_title(rows, header, request)
     if not any(map(n_filled, rows)):

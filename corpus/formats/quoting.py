@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from .limits import MAX_ROW_CHARS, MAX_TEXT_CHARS
+from .limits import MAX_COLUMNS, MAX_ROW_CHARS, MAX_TEXT_CHARS
 
 
 @dataclass
@@ -23,7 +23,7 @@ class RawRows:
 
     def fields(self, delimiter: str, padded: bool) -> list[list[str]]:
         rows = [
-            self.quoted.get(at) or (raw.split(delimiter) if delimiter else [raw])
+            self.quoted.get(at) or (raw.split(delimiter, MAX_COLUMNS) if delimiter else [raw])
             for at, raw in enumerate(self.raw)
         ]
         return [[cell.lstrip(" ") for cell in row] for row in rows] if padded else rows

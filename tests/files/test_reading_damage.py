@@ -97,3 +97,9 @@ def test_invalid_bytes_in_parquet(tmp_path, kind):
     assert (list(broken_lines(found)), found[0].texts) == ([2], [GOOD, "华为手\ufffd", ""])
     with pytest.raises(InputError, match="not UTF-8"):
         texts(stored(*[GOOD.encode("gbk")] * 3))
+
+
+def test_the_damaged_line_of_utf16_is_named(tmp_path):
+    path = save(tmp_path / "a.txt", (f"{GOOD}\r\n" * 9_000).encode("utf-16") + b"\x00\xd8a\x00")
+    with pytest.raises(InputError, match="line 9001: not valid utf-16"):
+        texts(path, encoding="utf-16")

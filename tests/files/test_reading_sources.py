@@ -129,7 +129,8 @@ assert not {"pyarrow", "python_calamine", "selectolax", "xlsxwriter"} & set(sys.
 
 
 @pytest.mark.parametrize(
-    ("name", "unit", "limit"), [("a.html", "<div>", "5,000 levels"), ("a.csv", "text,id,", "16,384")]
+    ("name", "unit", "limit"),
+    [("a.html", "<div>", "5,000 levels"), ("a.csv", "text,id,", "16,384"), ("a.tsv", "a\tb\t", "16,384")],
 )
 def test_too_deep_or_too_wide(tmp_path, name, unit, limit):
     with pytest.raises(InputError, match=limit):
