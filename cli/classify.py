@@ -1,26 +1,37 @@
-from pathlib import Path
-
 import click
+import orjson
 
-from ..common.running import RunOptions, Spread
+from ..common.errors import UsageError, describe
+from ..common.places import Place, place_of
+from ..common.running import Gates, RunOptions, Spread
 from ..corpus.records import ReadOptions
 from . import options
-from .display import counted, elapsed, nonzero, note, note_layouts
+from .display import counted, elapsed, nonzero, note, note_layouts, plain
 
 
 @click.command("classify")
 @options.inputs
 @options.model
-@click.option("--output", required=True, metavar="FILE", help="Where to write; - for standard output.")
+@click.option("--output", required=True, metavar="FILE", help="A file, - for standard output, or a cluster's folder.")
 @options.top("Give each row its N best labels.")
+@click.option("--explain", is_flag=True, help="Add a column with the reasons for each label.")
+@options.min_precision
+@click.option("--keep-columns", metavar="A,B,...", callback=options.comma_separated, help="Input columns to copy.")
+@click.option("--summary", "summary_file", metavar="FILE", help="Write the run's figures as JSON, also if it fails.")
+@options.gates
 @options.reading
 @options.run
 @options.spread
 def command(
     inputs: list[str],
-    model: Path,
+    model: Place,
     output: str,
     top: int,
+    explain: bool,
+    min_precision: float | None,
+    keep_columns: tuple[str, ...] | None,
+    summary_file: str | None,
+    gates: Gates,
     reading: ReadOptions,
     run: RunOptions,
     spread: Spread,
@@ -32,11 +43,30 @@ def command(
       entroknn classify new.tsv --model model --output labels.tsv
     """
     from ..model.answers import Request
-    from ..workflows.classify import classify
+    from ..workflows.classify import Summary, classify
+    from ..workflows.output import check_output, writing
 
-    classified = classify(inputs, model, output, Request(top=top), reading, run, spread)
-    tally = classified.tally
-    note_layouts(classified.layouts)
-    for fault in tally.faults:
+    if summary_file is not None:
+        if place_of(summary_file).resolve() == place_of(output).resolve():
+            raise UsageError("--summary and --output are the same. Give each a file of its own.")
+        check_output(summary_file, inputs, model)
+    request = Request(None, top, explain, min_precision, tuple(dict.fromkeys(keep_columns or ())))
+    summary = Summary(inputs, output, run.runner)
+    try:
+        classify(summary, model, request, reading, gates, run, spread)
+    except BaseException as error:
+        summary.error = plain(describe(error)) or "Stopped."
+        raise
+    finally:
+        if summary_file is not None:
+            summary.inputs, summary.output = list(map(plain, inputs)), plain(output)
+            with writing(summary_file) as file:
+                file.write(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    note_layouts(summary.layouts)
+    for fault in summary.invalid_examples:
         note(f"Invalid: {fault}")
-    note(f"Classified {counted(tally.statuses.total(), 'row')} in {elapsed()}: {nonzero(tally.statuses)}.")
+    if summary.rows_resumed:
+        note(f"Resumed: an earlier attempt had answered {counted(summary.rows_resumed, 'row')}.")
+    if unvoted := nonzero({"answered early": summary.stages["early"], "pinned": summary.stages["pinned"]}):
+        note(f"Without a vote: {unvoted}.")
+    note(f"Classified {counted(summary.rows_read, 'row')} in {elapsed()}: {nonzero(summary.statuses) or 'none'}.")

@@ -4,9 +4,14 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import click
 import orjson
+
+if TYPE_CHECKING:
+    from ..model.manifest import Manifest
+    from ..workflows.labelled import Intake
 
 _STARTED = time.monotonic()
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -21,6 +26,17 @@ def note_layouts(layouts: Iterable[str]) -> None:
         note(f"Read as {layout}")
 
 
+def note_intake(intake: "Intake") -> None:
+    note_layouts(intake.layouts)
+    if intake.n_skipped:
+        note(f"Skipped {counted(intake.n_skipped, 'bad row')}: see {intake.bad_rows}")
+
+
+def note_model(manifest: "Manifest") -> None:
+    if not manifest.calibration.rows:
+        note("Too few different texts to calibrate: confidences are raw, and --min-precision cannot be used.")
+
+
 def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
 
@@ -33,9 +49,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = (
-            cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True)
-        )
+        cells = (cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True))
         click.echo("  ".join(cells).rstrip())
 
 

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..common.places import Place
 from ..common.running import RunOptions, Spread
 from ..corpus.records import ReadOptions
 from . import options
-from .display import counted, elapsed, nonzero, note, note_layouts, print_json, print_table
+from .display import counted, elapsed, nonzero, note, note_intake, print_json, print_table
 
 if TYPE_CHECKING:
     from ..workflows.metrics import Metrics
@@ -20,15 +21,21 @@ _MOST_SHOWN = 10
 @options.model
 @options.as_json
 @options.top("Give precision and recall at 1 to N labels a row.")
+@options.min_precision
+@click.option("--report", metavar="FILE.html", help="Also write a page with the figures and the worst mistakes.")
 @options.reading
+@options.bad_rows
 @options.run
 @options.spread
 def command(
     inputs: list[str],
-    model: Path,
+    model: Place,
     as_json: bool,
     top: int,
+    min_precision: float | None,
+    report: str | None,
     reading: ReadOptions,
+    bad_rows: Path | None,
     run: RunOptions,
     spread: Spread,
 ) -> None:
@@ -38,22 +45,40 @@ def command(
     Example:
       entroknn evaluate test.tsv --model model
     """
+    from ..model.answers import Request
+    from ..model.folder import using_model
     from ..workflows.evaluate import evaluate
+    from ..workflows.output import check_output, writing
 
-    evaluated = evaluate(inputs, model, top, reading, run, spread)
+    if report is not None:
+        check_output(report, inputs, model)
+    with using_model(model) as opened:
+        request = Request(None, top, min_precision=min_precision)
+        evaluated = evaluate(inputs, opened, request, reading, bad_rows, run, spread)
+        if report is not None:
+            from .report import render_report
+
+            with writing(report) as file:
+                file.write(render_report(opened, evaluated).encode())
     metrics = evaluated.metrics
     if as_json:
         print_json(metrics)
     else:
         _print_metrics(metrics)
-    note_layouts(evaluated.layouts)
+    note_intake(evaluated.intake)
     if unseen := metrics.unseen_labels:
         note(f"The model does not know {counted(len(unseen), 'label')}: {', '.join(unseen[:_MOST_SHOWN])}")
     note(f"Evaluated {counted(metrics.rows, 'row')} in {elapsed()}: {nonzero(metrics.statuses)}.")
 
 
 def _print_metrics(metrics: "Metrics") -> None:
-    print_table([], [("accuracy", metrics.accuracy), ("macro-F1", metrics.macro_f1), ("rows", metrics.rows)])
+    figures = {"accuracy": metrics.accuracy, "macro-F1": metrics.macro_f1, "rows": metrics.rows}
+    figures |= {
+        "coverage": metrics.coverage,
+        "precision": metrics.precision,
+        "calibration error": metrics.calibration_error,
+    }
+    print_table([], figures.items())
     has_several_labels = sum(each.support for each in metrics.classes) > metrics.rows
     if len(metrics.at_n) > 1 or has_several_labels:
         click.echo()

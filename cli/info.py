@@ -1,7 +1,6 @@
-from pathlib import Path
-
 import click
 
+from ..common.places import Place
 from . import options
 from .display import counted, print_json, print_table
 
@@ -11,7 +10,7 @@ _MOST_SHOWN = 20
 @click.command("info")
 @options.model
 @options.as_json
-def command(model: Path, as_json: bool) -> None:
+def command(model: Place, as_json: bool) -> None:
     """Show what a model holds, and how it was trained.
 
     \b
@@ -26,10 +25,10 @@ def command(model: Path, as_json: bool) -> None:
         return
     labels = sorted(facts.pop("labels").items(), key=lambda item: -item[1])
     versions = {f"{name} version": version for name, version in facts.pop("versions").items()}
+    facts |= {f"kept {name}": number for name, number in facts.pop("kept").items()}
+    facts |= {f"{name}_weight": weight for name, weight in facts.pop("blend").items()}
     settings = {name: value for name, value in facts.pop("settings").items() if name not in facts}
-    print_table(
-        [], [(name.replace("_", " "), _brief(value)) for name, value in (facts | settings | versions).items()]
-    )
+    print_table([], [(name.replace("_", " "), _brief(value)) for name, value in (facts | settings | versions).items()])
     click.echo()
     print_table(["class", "rows"], labels[:_MOST_SHOWN])
     if len(labels) > _MOST_SHOWN:

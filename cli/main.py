@@ -8,7 +8,7 @@ import click
 
 from .. import __version__
 from ..common.errors import EntroknnError, describe
-from . import classify, evaluate, info, train
+from . import audit, classify, doctor, evaluate, explain, info, train, tune, update
 from .display import note
 
 
@@ -24,9 +24,7 @@ class _Commands(click.Group):
             ctx.exit(getattr(error, "exit_code", 1))
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="entroknn")
 def commands() -> None:
     """Label text from labelled examples, by exact entropy-weighted kNN.
@@ -38,7 +36,7 @@ def commands() -> None:
     """
 
 
-for module in (train, classify, evaluate, info):
+for module in (train, classify, evaluate, tune, explain, update, audit, info, doctor):
     commands.add_command(module.command)
 
 

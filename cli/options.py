@@ -1,48 +1,51 @@
 """Options that several commands share. Each group reaches its command as one object."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import Field, fields, replace
-from functools import wraps
+from dataclasses import Field, fields
+from functools import partial, wraps
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..common.running import DEFAULT_FAN_IN, RUNNERS, RunOptions, Spread
-from ..common.settings import Settings
+from ..common.places import place_of
+from ..common.running import DEFAULT_FAN_IN, RUNNERS, Gates, RunOptions, Spread
+from ..common.settings import Settings, read_settings
 from ..corpus.records import ReadOptions
+from .display import note
 
 Command = Callable[..., None]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 model = click.option(
-    "--model", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The model folder."
+    "--model", required=True, type=place_of, metavar="DIR", help="The model folder, or its hdfs:// or s3:// URI."
 )
+min_precision = click.option(
+    "--min-precision",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="P",
+    help="Mark rows unsure, so that this share of the others is right.",
+)
+workers = click.option("--workers", type=click.IntRange(1), metavar="N", help="Processes to use.  [default: all cores]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def top(description: str) -> Callable[[Command], Command]:
-    return click.option("--top", type=click.IntRange(1, 100), default=1, metavar="N", help=description)
+def top(description: str, default: int = 1) -> Callable[[Command], Command]:
+    return click.option("--top", type=click.IntRange(1, 100), default=default, metavar="N", help=description)
 
 
-def _group(
-    name: str, build: Callable[..., Any], options: Sequence[click.Option]
-) -> Callable[[Command], Command]:
+def _group(name: str, build: Callable[..., Any], options: Sequence[click.Option]) -> Callable[[Command], Command]:
     """Add the options to a command, and pass it `name=build(...)` of those that the user gave."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(**values: Any) -> None:
             own = {str(option.name): values.pop(str(option.name)) for option in options}
-            command(
-                **values, **{name: build(**{key: value for key, value in own.items() if value is not None})}
-            )
+            command(**values, **{name: build(**{key: value for key, value in own.items() if value is not None})})
 
-        gathered.__dict__["__click_params__"] = [
-            *command.__dict__.get("__click_params__", ()),
-            *options[::-1],
-        ]
+        gathered.__dict__["__click_params__"] = [*command.__dict__.get("__click_params__", ()), *options[::-1]]
         return gathered
 
     return decorate
@@ -60,9 +63,7 @@ reading = _group(
     "reading",
     ReadOptions,
     [
-        _option(
-            "--columns", metavar="A,B,...", callback=comma_separated, help="Names for a file with no header."
-        ),
+        _option("--columns", metavar="A,B,...", callback=comma_separated, help="Names for a file with no header."),
         _option("--text-column", metavar="NAME", help="The column that holds the text."),
         _option("--label-column", metavar="NAME", help="The column that holds the label."),
         _option("--id-column", metavar="NAME", help="The column that holds the id."),
@@ -73,12 +74,15 @@ reading = _group(
 )
 run = _group(
     "run",
-    RunOptions,
+    partial(RunOptions, announce=note),
     [
         _option("--runner", type=click.Choice(RUNNERS), help="Where the jobs run.  [default: inline]"),
         _option("--conf", type=EXISTING_FILE, metavar="MRJOB_CONF", help="An mrjob configuration."),
         _option(
-            "--workers", type=click.IntRange(1), metavar="N", help="Processes to use.  [default: all cores]"
+            "--workers",
+            type=click.IntRange(1),
+            metavar="N",
+            help="Processes to use, or tasks a step on a cluster.  [default: all cores; by size]",
         ),
     ],
 )
@@ -100,6 +104,43 @@ spread = _group(
         ),
     ],
 )
+gates = _group(
+    "gates",
+    Gates,
+    [
+        _option(
+            "--max-invalid",
+            type=click.FloatRange(0, 1),
+            metavar="SHARE",
+            help=f"Fail if more of 1,000 or more rows are unreadable.  [default: {Gates.max_invalid}]",
+        ),
+        _option(
+            "--max-unanswered",
+            type=click.FloatRange(0, 1),
+            metavar="SHARE",
+            help=f"Fail if more of them are empty or unknown.  [default: {Gates.max_unanswered}]",
+        ),
+        _option("--allow-empty", is_flag=True, help="Write an output even if the input has no rows."),
+    ],
+)
+
+
+def _bad_rows_file(skip_bad_rows: bool = False, bad_rows: Path | None = None) -> Path | None:
+    if bad_rows or not skip_bad_rows:
+        return bad_rows
+    # Only a file that the user names is written over.
+    paths = (Path(f"bad-rows-{number}.csv" if number > 1 else "bad-rows.csv") for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+bad_rows = _group(
+    "bad_rows",
+    _bad_rows_file,
+    [
+        _option("--skip-bad-rows", is_flag=True, help="Go on without unusable rows, and write them to bad-rows.csv."),
+        _option("--bad-rows", type=click.Path(dir_okay=False, path_type=Path), help="The same, to this file."),
+    ],
+)
 
 
 def _setting_option(setting: Field[Any]) -> click.Option:
@@ -114,18 +155,18 @@ def _setting_option(setting: Field[Any]) -> click.Option:
     return _option(flag, type=value_type, help=rules["description"] + default)
 
 
-def _build_settings(settings_file: Path | None = None, **given: Any) -> Settings:
+def _given_settings(settings_file: Path | None = None, **given: Any) -> dict[str, Any]:
     from ..corpus.word_lists import read_word_list
 
-    given = {
-        name: read_word_list(value) if isinstance(value, Path) else value for name, value in given.items()
-    }
-    return replace(Settings.from_file(settings_file) if settings_file else Settings(), **given)
+    given = {name: read_word_list(value) if isinstance(value, Path) else value for name, value in given.items()}
+    values = (read_settings(settings_file) if settings_file else {}) | given
+    Settings.from_mapping(values)
+    return values
 
 
 settings = _group(
     "settings",
-    _build_settings,
+    _given_settings,
     [
         _option("--settings", "settings_file", type=EXISTING_FILE, help="A TOML file; options overrule it."),
         *map(_setting_option, fields(Settings)),

@@ -1,12 +1,14 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+from ..common.places import Place
 from ..common.running import RunOptions
 from ..common.settings import Settings
 from ..corpus.records import ReadOptions
 from . import options
-from .display import counted, elapsed, note, note_layouts
+from .display import counted, elapsed, nonzero, note, note_intake, note_model
 
 
 @click.command("train")
@@ -14,9 +16,15 @@ from .display import counted, elapsed, note, note_layouts
 @options.model
 @options.settings
 @options.reading
+@options.bad_rows
 @options.run
 def command(
-    inputs: list[str], model: Path, settings: Settings, reading: ReadOptions, run: RunOptions
+    inputs: list[str],
+    model: Place,
+    settings: dict[str, Any],
+    reading: ReadOptions,
+    bad_rows: Path | None,
+    run: RunOptions,
 ) -> None:
     """Train a model on labelled rows.
 
@@ -26,9 +34,11 @@ def command(
     """
     from ..workflows.train import train
 
-    trained = train(inputs, model, settings, reading, run)
-    manifest = trained.manifest
-    note_layouts(trained.layouts)
+    manifest, intake = train(inputs, model, Settings(**settings), reading, bad_rows, run)
+    note_intake(intake)
+    note_model(manifest)
+    if manifest.kept:
+        note(f"Kept {nonzero(manifest.kept)}.")
     note(
         f"Trained {model} in {elapsed()}: {counted(sum(manifest.shard_rows), 'row')}, "
         f"{counted(len(manifest.labels), 'class')}, {counted(len(manifest.shard_rows), 'shard')}."

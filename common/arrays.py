@@ -5,9 +5,10 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .kernels import Array as Array
+from .kernels import copy_stretches
+
 Bundle = tuple[Any, ...]
 B = TypeVar("B", bound=Bundle)
 
@@ -24,19 +25,22 @@ class Sparse(NamedTuple):
         return len(self.starts) - 1
 
     def take(self, rows: Array) -> "Sparse":
-        starts, entries = gather(self.starts, rows)
-        return Sparse(starts, self.columns[entries], self.values[entries])
+        return Sparse(*_gather(self.starts, rows, self.columns, self.values))
 
     def between(self, first: int, last: int) -> "Sparse":
         entries = slice(self.starts[first], self.starts[last])
-        return Sparse(
-            self.starts[first : last + 1] - entries.start, self.columns[entries], self.values[entries]
-        )
+        return Sparse(self.starts[first : last + 1] - entries.start, self.columns[entries], self.values[entries])
 
     def where(self, keep: Array) -> "Sparse":
         """The same rows, with only the entries that the mask keeps."""
         entries = np.flatnonzero(keep)
         return Sparse(np.searchsorted(entries, self.starts), self.columns[entries], self.values[entries])
+
+
+class Single(NamedTuple):
+    """A bundle of one array."""
+
+    values: Array
 
 
 class Lists(NamedTuple):
@@ -49,8 +53,16 @@ class Lists(NamedTuple):
         return self.items[self.starts[row] : self.starts[row + 1]]
 
     def take(self, rows: Array) -> "Lists":
-        starts, entries = gather(self.starts, rows)
-        return Lists(starts, self.items[entries])
+        return Lists(*_gather(self.starts, rows, self.items))
+
+    @property
+    def firsts(self) -> Array:
+        firsts: Array = self.items[self.starts[:-1]]
+        return firsts
+
+    @staticmethod
+    def of_one(items: Array) -> "Lists":
+        return Lists(np.arange(len(items) + 1), items)
 
 
 def pack_strings(strings: Sequence[str]) -> Lists:
@@ -68,9 +80,7 @@ def number_lists(lists: Sequence[Sequence[str]], known: Sequence[str]) -> Lists:
     """Each list as positions among the known strings."""
     numbers = {string: number for number, string in enumerate(known)}
     starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    return Lists(
-        starts, np.fromiter(map(numbers.__getitem__, chain.from_iterable(lists)), np.int32, starts[-1])
-    )
+    return Lists(starts, np.fromiter(map(numbers.__getitem__, chain.from_iterable(lists)), np.int32, starts[-1]))
 
 
 def sorted_union(lists: Sequence[Sequence[str]]) -> list[str]:
@@ -88,11 +98,26 @@ def owners(starts: Array) -> Array:
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
-def gather(starts: Array, rows: Array) -> tuple[Array, Array]:
-    """The new starts of the chosen rows, and where their entries lie now."""
-    sizes = starts[rows + 1] - starts[rows]
-    new_starts = starts_of(sizes)
-    return new_starts, np.repeat(starts[rows] - new_starts[:-1], sizes) + np.arange(new_starts[-1])
+def _gather(starts: Array, rows: Array, *columns: Array) -> list[Array]:
+    firsts = starts[rows]
+    new_starts = starts_of(starts[rows + 1] - firsts)
+    # By width alone, so that few kernels have to be compiled.
+    copies = (copy_stretches(each.view(f"u{each.itemsize}"), firsts, new_starts).view(each.dtype) for each in columns)
+    return [new_starts, *copies]
+
+
+def take(bundle: B, rows: Array) -> B:
+    """The chosen rows of every field."""
+    if isinstance(bundle, Sparse | Lists):
+        return bundle.take(rows)  # type: ignore[return-value]
+    return type(bundle)(*(take(field, rows) if isinstance(field, tuple) else field[rows] for field in bundle))
+
+
+def narrowed(array: Array) -> Array:
+    """Whole numbers that are not negative, in the smallest type that holds them."""
+    if array.dtype.kind not in "iu" or array.itemsize == 1 or not array.size or array.min() < 0:
+        return array
+    return array.astype(np.min_scalar_type(array.max()), copy=False)
 
 
 def stack(bundles: Sequence[B]) -> B:
@@ -103,6 +128,8 @@ def stack(bundles: Sequence[B]) -> B:
             return starts_of(np.concatenate([np.diff(field) for field in fields]))
         return stack(fields) if isinstance(fields[0], tuple) else np.concatenate(fields)
 
+    if len(bundles) == 1:
+        return bundles[0]
     kind: Any = type(bundles[0])
     stacked: B = kind(*map(join, kind._fields, zip(*bundles, strict=True)))
     return stacked

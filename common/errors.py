@@ -7,7 +7,7 @@ class EntroknnError(Exception):
     exit_code = 1
 
 
-class UsageError(EntroknnError):
+class UsageError(EntroknnError, ValueError):
     """Options that are wrong whatever the files hold."""
 
     exit_code = 2

@@ -9,12 +9,13 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from .arrays import Array
-
+Array = NDArray[Any]
 P = ParamSpec("P")
 R = TypeVar("R")
 
+LANES = 16
 LN2 = 0.6931471805599453
 _SQRT_HALF = 0.7071067811865476
 
@@ -44,6 +45,28 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
 prefetch: Callable[[Any, int], None] = cast(Any, intrinsic(_prefetch))
 
 
+def _add_lanes(_context: Any, sums: Any, at: Any, values: Any, start: Any, factor: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def lanes(position: int, item: Any) -> Any:
+            data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
+            address = builder.gep(data, [arguments[position + 1]])
+            return builder.bitcast(address, ir.VectorType(item, LANES).as_pointer())
+
+        floats, target = ir.VectorType(ir.FloatType(), LANES), lanes(0, ir.FloatType())
+        factors = ir.Constant(floats, None)
+        for lane in range(LANES):
+            factors = builder.insert_element(factors, arguments[4], ir.IntType(32)(lane))
+        scaled = builder.fmul(builder.sitofp(builder.load(lanes(2, ir.IntType(16)), align=2), floats), factors)
+        builder.store(builder.fadd(builder.load(target, align=4), scaled), target, align=4)
+
+    return numba.void(sums, numba.int64, values, numba.int64, numba.float32), emit
+
+
+# In a kernel, `add_lanes(sums, at, values, start, factor)` adds factor x 16 int16 values to 16 float32 sums.
+# The compiler's own vector loops pay off only on rows far longer than a list of classes.
+add_lanes: Callable[[Any, int, Any, int, Any], None] = cast(Any, intrinsic(_add_lanes))
+
+
 # Maths libraries disagree in the last bit. These series use only operations that IEEE 754 fixes exactly,
 # so a model and its output are the same bytes on every machine.
 
@@ -66,12 +89,24 @@ def ln(x: float) -> float:
 def exp(x: float) -> float:
     """e to the power x, with x clipped to the range of a float."""
     x = min(max(x, -700.0), 700.0)
-    twos = math.floor(x / LN2 + 0.5)
+    twos = np.floor(x * (1 / LN2) + 0.5)
     rest = x - twos * LN2
     series = 1.0
     for order in range(12, 0, -1):
         series = 1.0 + series * (rest * (1.0 / order))
-    return math.ldexp(series, twos)
+    return series * float(np.int64((np.int64(twos) + 1023) << 52).view(np.float64))
+
+
+@kernel
+def copy_stretches(items: Array, firsts: Array, starts: Array) -> Array:
+    """Stretch i of the result, `starts[i]:starts[i + 1]`, is what `items` holds from `firsts[i]` on."""
+    copied = np.empty(starts[-1], items.dtype)
+    for row in range(len(firsts)):
+        prefetch(items, firsts[min(row + 8, len(firsts) - 1)])
+        source, target = np.uint64(firsts[row]), np.uint64(starts[row])
+        for offset in range(np.uint64(starts[row + 1] - starts[row])):
+            copied[target + offset] = items[source + offset]
+    return copied
 
 
 @kernel

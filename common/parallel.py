@@ -35,9 +35,7 @@ def run_all(tasks: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
         for future in as_completed([pool.submit(_run, number) for number in range(len(tasks))]):
             yield future.result()
     except BrokenProcessPool as error:
-        raise EntroknnError(
-            "A worker was killed, perhaps for lack of memory. Try fewer --workers."
-        ) from error
+        raise EntroknnError("A worker was killed, perhaps for lack of memory. Try fewer --workers.") from error
     finally:
         for end in lifeline:
             os.close(end)

@@ -1,6 +1,5 @@
-"""Writing so that a file appears whole or not at all, and so that two runs do not meet."""
+"""Writing so that a file appears whole or not at all."""
 
-import fcntl
 import os
 import secrets
 import shutil
@@ -9,9 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .places import Place
+from .remote import RemotePath
+
 
 @contextmanager
-def publishing(path: Path, *, drafts: Path | None = None) -> Iterator[BinaryIO]:
+def publishing(path: Path, *, drafts: Path | None = None, durable: bool = True) -> Iterator[BinaryIO]:
     """Write a draft, in `drafts` or beside the file, that replaces the file once it is complete."""
     draft = (drafts or path.parent) / f".{secrets.token_hex(8)}.draft"
     try:
@@ -19,35 +21,27 @@ def publishing(path: Path, *, drafts: Path | None = None) -> Iterator[BinaryIO]:
             if path.exists():
                 shutil.copymode(path, draft)  # a private file must not become public by being replaced
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def publish(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with publishing(path) as file:
+def publish(place: Place, data: bytes, *, durable: bool = True) -> None:
+    """A file that no later run will read need not be `durable`: waiting for the disk is slow."""
+    if isinstance(place, RemotePath):
+        place.publish(data)
+        return
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with publishing(place, durable=durable) as file:
         file.write(data)
 
 
-@contextmanager
-def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
-    """Hold a folder until the block ends or the process dies. Raises BlockingIOError if it may not wait."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
-        if not os.path.samestat(os.fstat(descriptor), folder.stat()):
-            raise FileNotFoundError(folder)  # its last holder removed it while we waited
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def remove(path: Path) -> None:
-    """Remove a file or a folder, if it is there."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
+def move(file: Place, target: Place) -> None:
+    """Publish a file under another name, without reading it if its store can rename."""
+    if isinstance(file, RemotePath) and isinstance(target, RemotePath) and file.root == target.root:
+        file.rename(target)
     else:
-        path.unlink(missing_ok=True)
+        publish(target, file.read_bytes())

@@ -1,11 +1,12 @@
 """Where and how jobs run. Nothing here can change a result."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from .parallel import usable_cores
 
-RUNNERS = ("inline", "local")
+RUNNERS = ("inline", "local", "hadoop", "emr")
 DEFAULT_FAN_IN = 16
 
 
@@ -13,7 +14,16 @@ DEFAULT_FAN_IN = 16
 class RunOptions:
     runner: str = "inline"
     conf: Path | None = None
-    workers: int = field(default_factory=usable_cores)
+    workers: int | None = None
+    announce: Callable[[str], None] = lambda _: None  # is told the id of each job on a cluster
+
+    @property
+    def on_cluster(self) -> bool:
+        return self.runner in ("hadoop", "emr")
+
+    @property
+    def cores(self) -> int:
+        return self.workers or usable_cores()
 
 
 @dataclass(frozen=True)
@@ -22,3 +32,12 @@ class Spread:
 
     nodes: int | None = None
     fan_in: int = DEFAULT_FAN_IN
+
+
+@dataclass(frozen=True)
+class Gates:
+    """What keeps a bad night's output from replacing a good one. The limits are shares of the rows."""
+
+    max_invalid: float = 0.01
+    max_unanswered: float = 0.5
+    allow_empty: bool = False

@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 MAX_K = 10_000
 MAX_SHARDS = 4096
+_CHOSEN = "  [default: chosen on held-out rows]"
 
 
 def _setting(default: T, description: str, **rules: Any) -> T:
@@ -25,9 +26,7 @@ def _setting(default: T, description: str, **rules: Any) -> T:
 @dataclass(frozen=True)
 class TextSettings:
     segmenter: str = _setting(
-        "rjieba",
-        "What cuts Chinese into words; none if spaces already do.",
-        choices=("rjieba", "jieba", "none"),
+        "rjieba", "What cuts Chinese into words; none if spaces already do.", choices=("rjieba", "jieba", "none")
     )
     simplify: bool = _setting(False, "Fold Traditional characters to Simplified ones.")
     stop_words: tuple[str, ...] = _setting((), "Words to ignore, one a line.")
@@ -40,21 +39,49 @@ class TextSettings:
 
 @dataclass(frozen=True)
 class Settings(TextSettings):
-    method: str = _setting("blend", "How a label is chosen.", choices=("blend", "knn"))
+    method: str = _setting("blend", "How a label is chosen.", choices=("blend", "knn", "rocchio", "spheres", "rough"))
     weighting: str = _setting(
-        "balanced-entropy", "How words are weighted.", choices=("balanced-entropy", "entropy", "tfidf")
+        "balanced-entropy",
+        "How words are weighted.",
+        choices=("balanced-entropy", "entropy", "bdc", "tfidf", "chi-entropy"),
     )
     threshold: float | None = _setting(
         None, "The entropy at which a word weighs 1/2.  [default: ln(classes) / 2]", kind=float, most=50
     )
+    tf: str = _setting("log", "A word that occurs tf times counts 1 + ln tf, or tf.", choices=("log", "raw"))
+    select: str = _setting("none", "What words are selected by.", choices=("none", "df", "margin"))
+    select_threshold: float | None = _setting(
+        None, "Keep the words whose df or margin exceeds this.  [default: 1 for df, 0 for margin]", kind=float
+    )
+    keep_terms: int | None = _setting(None, "Keep this many words, the best by --select.", kind=int, least=1)
     k: int = _setting(30, "How many neighbours vote.", least=1, most=MAX_K)
     vote_power: float = _setting(3.0, "A neighbour votes with its similarity to this power.", most=50)
     vote_floor: float = _setting(0.02, "blend: added to each share of the vote.", least=1e-6, most=1000)
-    profile_weight: float = _setting(0.7, "blend: the weight of the class profiles.", most=1000)
+    vote_weight: float | None = _setting(None, f"blend: the weight of the vote.{_CHOSEN}", kind=float, most=1000)
+    profile_weight: float | None = _setting(
+        None, f"blend: the weight of the class profiles.{_CHOSEN}", kind=float, most=1000
+    )
+    refinement_weight: float | None = _setting(
+        None, f"blend: the weight of their refinement.{_CHOSEN}", kind=float, most=1000
+    )
     profile_smoothing: float = _setting(0.03, "blend: smoothing of the profiles.", least=1e-4, most=1000)
+    passes: int = _setting(2, "blend: passes that refine the profiles on their mistakes.", most=100)
+    candidates: int = _setting(5, "rocchio, rough: the classes or clusters to search.", least=1, most=1000)
+    representatives: float = _setting(0.8, "rocchio: the share of each class to keep.", least=0.001, most=1)
+    density_share: float = _setting(0.015, "spheres: the share of all rows that are near a row.", most=1)
+    outlier_share: float = _setting(0.05, "spheres: the share of each class that is outliers.", most=1)
+    prune_factor: float = _setting(
+        1.2, "rough: drop rows this many times further from their medoid than the mean.", least=0.1, most=1000
+    )
+    boundary: str = _setting("clusters", "rough: what a boundary row is searched in.", choices=("clusters", "medoids"))
     shards: int | None = _setting(
         None, "How many parts the index has.  [default: by size]", kind=int, least=1, most=MAX_SHARDS
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.select == "none" and (self.keep_terms or self.select_threshold is not None):
+            raise UsageError("keep-terms and select-threshold need --select df or --select margin.")
 
     @property
     def text(self) -> TextSettings:
@@ -63,6 +90,10 @@ class Settings(TextSettings):
     @property
     def uses_profiles(self) -> bool:
         return self.method == "blend"
+
+    @property
+    def prunes(self) -> bool:
+        return self.method not in ("blend", "knn")
 
     def to_toml(self) -> str:
         return tomli_w.dumps({name: value for name, value in asdict(self).items() if value not in (None, ())})
@@ -76,14 +107,17 @@ class Settings(TextSettings):
                 raise UsageError(f"There is no setting {name!r}. The settings are {', '.join(known)}.")
         return Settings(**values)
 
-    @staticmethod
-    def from_file(path: Path) -> "Settings":
-        try:
-            return Settings.from_mapping(tomllib.loads(path.read_bytes().decode("utf-8-sig")))
-        except ValueError as error:
-            raise UsageError(f"{path} is not a TOML file in UTF-8: {error}") from error
-        except UsageError as error:
-            raise UsageError(f"{path}: {error}") from error
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Only the settings that the file gives."""
+    try:
+        values = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+        Settings.from_mapping(values)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not a TOML file in UTF-8: {error}") from error
+    return {name.replace("-", "_"): value for name, value in values.items()}
 
 
 def _checked(setting: Field[Any], value: Any) -> Any:

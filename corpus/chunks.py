@@ -1,38 +1,52 @@
-"""Chunks: the unit of parallelism, of order and of resuming on every runner."""
+"""Chunks: the unit of parallelism, of order and of resuming on every runner.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+Parsing once, before any other work, reports a malformed file early, lets any format and encoding be split,
+and keeps a run safe from an input that changes under it.
+"""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 import orjson
 import xxhash
 
+from ..common.arrays import Array
+from ..common.places import Place, place_of
+from ..common.publishing import publish
 from .records import Records
 
 
 @dataclass(frozen=True)
 class Chunk:
-    number: int
     path: str
-    first_row: int  # how many rows come before it
     n_rows: int
     digest: str  # differs whenever the rows might
+    number: int = 0
+    first_row: int = 0  # how many rows come before it
+    lines_before: int = 0  # in its file, if it was parsed from a range of that
+
+    @staticmethod
+    def save(records: Records, folder: Place) -> "Chunk":
+        data = orjson.dumps(records)
+        digest = xxhash.xxh3_128_hexdigest(data)
+        publish(folder / digest, data, durable=False)
+        return Chunk(str(folder / digest), len(records), digest)
 
     def read(self) -> Records:
-        return Records(**orjson.loads(Path(self.path).read_bytes()))
+        records = Records(**orjson.loads(place_of(self.path).read_bytes()))
+        if self.lines_before:
+            return replace(records, lines=[line + self.lines_before for line in records.lines])
+        return records
 
 
-def stage(batches: Iterable[Records], folder: Path) -> Iterator[Chunk]:
-    """Save each batch as a chunk.
+def in_order(chunks: Sequence[Chunk]) -> list[Chunk]:
+    numbered, first_row = list[Chunk](), 0
+    for chunk in chunks:
+        numbered.append(replace(chunk, number=len(numbered), first_row=first_row))
+        first_row += chunk.n_rows
+    return numbered
 
-    Parsing once, in the driver, reports a malformed file before any work is done, lets any format and
-    encoding be split, and keeps a run safe from an input that changes under it.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    first_row = 0
-    for number, records in enumerate(batches):
-        data = orjson.dumps(records)
-        path = folder / f"{number:08d}.json"
-        path.write_bytes(data)
-        yield Chunk(number, str(path), first_row, len(records), xxhash.xxh3_128_hexdigest(data))
-        first_row += len(records)
+
+def hashes_of(strings: Sequence[str]) -> Array:
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, map(str.encode, strings)), np.uint64, len(strings))

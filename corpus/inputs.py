@@ -4,15 +4,20 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..common.errors import InputError, UsageError
+from ..common.places import Place, place_of
+from ..common.remote import RemotePath
 from .formats.recognising import format_by_ending
 
 STANDARD_INPUT = "-"
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
-_MARKER = re.compile(r"_(SUCCESS|temporary|logs|metadata|common_metadata|started_.*|committed_.*|\w+_log)")
+_MARKER = re.compile(
+    r"_(SUCCESS|temporary|logs|metadata|common_metadata|started_.*|committed_.*|\w+_log)|.*_\$folder\$"
+)
 _PART = re.compile(r"part-|\d{6}_\d")
 
 
@@ -20,8 +25,14 @@ _PART = re.compile(r"part-|\d{6}_\d")
 class InputFile:
     """A file of rows. `path` is None for standard input."""
 
-    path: Path | None
+    path: Place | None
     sheet: str | None = None
+    size: int = 0
+    largest_part: Place | None = None  # of the table that this is a part of
+
+    @property
+    def source(self) -> str:
+        return "standard input" if self.path is None else printable(self.path)
 
 
 @dataclass(frozen=True)
@@ -41,22 +52,56 @@ def expand(inputs: Sequence[str], format_name: str | None = None) -> list[InputF
     if list(inputs).count(STANDARD_INPUT) > 1:
         raise UsageError("Standard input (-) can be read only once.")
     try:
-        return [found for name in inputs for found in _expand_one(name, format_name)]
+        return [found for name in inputs for found in _as_table([*_expand_one(name, format_name)])]
     except OSError as error:
         raise InputError(f"{printable(error.filename or '')}: cannot be read: {error.strerror}.") from None
 
 
-def printable(path: Path | str) -> str:
+def printable(path: Place | str) -> str:
     """Spell a path in valid UTF-8, whatever the locale and the bytes of its name."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return os.fsencode(str(path)).decode(errors="backslashreplace")
+
+
+def _as_table(found: list[InputFile | Pages]) -> list[InputFile | Pages]:
+    """The parts that a job wrote share one shape, which a small part alone may not show."""
+    parts = {
+        item: item.path for item in found if isinstance(item, InputFile) and item.path and _PART.match(item.path.name)
+    }
+    if len(parts) < 2:
+        return found
+    largest = parts[max(parts, key=lambda part: part.size)]
+    return [
+        replace(item, largest_part=largest) if isinstance(item, InputFile) and item in parts else item for item in found
+    ]
+
+
+def _expand_remote(pattern: RemotePath) -> Iterator[InputFile]:
+    """On a cluster, a folder always holds parts."""
+    folder, globs = pattern, list[str]()
+    while re.search(r"[*?[]", folder.key):
+        folder, globs = folder.parent, [folder.name, *globs]
+    if not folder.exists():
+        raise InputError(f"{pattern}: no such file or folder.")
+    found = []
+    for relative, size in sorted(folder.sizes().items(), key=lambda item: item[0].split("/")):
+        names = relative.split("/")
+        if relative == ".":
+            found.append(InputFile(folder, size=size))
+        elif all(map(_is_data_name, names)) and len(names) >= len(globs) and all(map(fnmatchcase, names, globs)):
+            found.append(InputFile(folder / relative, size=size))
+    if not found:
+        raise InputError(f"{pattern}: holds no files to read.")
+    yield from found
 
 
 def _expand_one(name: str, format_name: str | None) -> Iterator[InputFile | Pages]:
     book, _, sheet = name.rpartition("#")
     if name == STANDARD_INPUT:
         yield InputFile(None)
-    elif name and Path(name).exists():
-        yield from _expand_path(Path(name), format_name)
+    elif isinstance(place := place_of(name), RemotePath):
+        yield from _expand_remote(place)
+    elif name and place.exists():
+        yield from _expand_path(place, format_name)
     elif format_by_ending(book) == "xlsx" and Path(book).is_file():
         yield InputFile(Path(book), printable(sheet))
     else:
@@ -73,7 +118,7 @@ def _expand_one(name: str, format_name: str | None) -> Iterator[InputFile | Page
 
 def _expand_path(path: Path, format_name: str | None) -> Iterator[InputFile | Pages]:
     if not path.is_dir():
-        yield InputFile(path)
+        yield InputFile(path, size=path.stat().st_size)
         return
     files = list(_walk(path, ()))
     if not files:
@@ -92,7 +137,7 @@ def _expand_path(path: Path, format_name: str | None) -> Iterator[InputFile | Pa
     elif asks_for_pages or (not format_name and all(format_by_ending(file.name) == "html" for file in files)):
         yield Pages(path, files, has_classes=False)
     else:
-        yield from map(InputFile, files)
+        yield from (InputFile(file, size=file.stat().st_size) for file in files)
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -109,7 +154,10 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 
 def _is_data(path: Path) -> bool:
-    name = path.name
+    return _is_data_name(path.name)
+
+
+def _is_data_name(name: str) -> bool:
     return not (name.startswith((".", "~$")) or name.lower() in _CLUTTER or _MARKER.fullmatch(name))
 
 

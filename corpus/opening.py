@@ -11,17 +11,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from ..common.errors import InputError
+from ..common.places import Place
 
-_BZIP2 = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)")
+_PACKING = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<zip>PK\x03\x04)"
+)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 @contextmanager
-def open_input(path: Path | None, source: str) -> Iterator[BinaryIO]:
+def open_input(path: Place | None, source: str) -> Iterator[BinaryIO]:
     """Open `path`, or standard input for None. Compression is told by the first bytes, not the name."""
     faults: list[type[Exception]] = [OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile]
     try:
@@ -31,21 +34,21 @@ def open_input(path: Path | None, source: str) -> Iterator[BinaryIO]:
                 # Settling a layout reads the start twice, which a pipe does not allow.
                 pipe, stream = stream, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, stream)
-            magic = _peek(stream, 10)
-            if magic.startswith(b"\x1f\x8b"):
+            packing = _packing(stream)
+            if packing == "gzip":
                 stream = stack.enter_context(gzip.open(stream, "rb"))
-            elif _BZIP2.match(magic):
+            elif packing == "bzip2":
                 stream = stack.enter_context(bz2.open(stream))
-            elif magic.startswith(b"\xfd7zXZ"):
+            elif packing == "xz":
                 stream = stack.enter_context(lzma.open(stream))
-            elif magic.startswith(b"\x28\xb5\x2f\xfd"):
+            elif packing == "zstd":
                 if sys.version_info >= (3, 14):
                     from compression import zstd
                 else:
                     from backports import zstd
                 faults.append(zstd.ZstdError)
                 stream = stack.enter_context(zstd.open(stream))
-            elif magic.startswith(b"PK\x03\x04"):
+            elif packing == "zip":
                 stream = _only_member(stream, source, stack)
             if _peek(stream, 263)[257:] in (b"ustar\0", b"ustar "):
                 raise InputError(f"{source}: is a tar archive. Unpack it, and give the folder or its files.")
@@ -53,6 +56,16 @@ def open_input(path: Path | None, source: str) -> Iterator[BinaryIO]:
     except tuple(faults) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"{source}: cannot be read: {cause}.") from None
+
+
+def is_packed(path: Place) -> bool:
+    with path.open("rb") as stream:
+        return _packing(stream) is not None
+
+
+def _packing(stream: BinaryIO) -> str | None:
+    match = _PACKING.match(_peek(stream, 10))
+    return match.lastgroup if match else None
 
 
 def _peek(stream: BinaryIO, n_bytes: int) -> bytes:

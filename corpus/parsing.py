@@ -1,6 +1,7 @@
 """Reading one binary stream in two steps: settle its layout once, then parse all or part of it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -13,9 +14,10 @@ from .formats.delimiters import settle_delimited
 from .formats.json_array import element_blocks
 from .formats.layout import Layout, Request
 from .formats.recognising import format_by_ending, format_by_magic, format_by_text
-from .formats.rows import Rows, break_damaged, in_batches, to_records
+from .formats.rows import Rows, break_damaged, to_records
 from .records import Records
 
+_BARE_FORMATS = ("tsv", "csv", "hive", "lines")
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARS = 1 << 20
 
@@ -49,21 +51,21 @@ def settle_layout(stream: BinaryIO, request: Request) -> Layout:
     return layout
 
 
-def parse_stream(
-    stream: BinaryIO,
-    layout: Layout,
-    source: str,
-    *,
-    batch_rows: int,
-    batch_chars: int,
-    at_start: bool = True,
-    row_groups: Sequence[int] | None = None,
-) -> Iterator[Records]:
-    """Parse a stream to its end. Text formats need only its `read`.
+def settle_part(stream: BinaryIO, request: Request, usual: Layout | None) -> Layout:
+    """A part with no header is read as the largest part of its table is."""
+    if usual is None or usual.skipped_lines or usual.format not in _BARE_FORMATS:
+        return settle_layout(stream, request)
+    with suppress(InputError):  # a fault in its rows shows again when they are parsed
+        own = settle_layout(stream, request)
+        if own.skipped_lines or own.format not in _BARE_FORMATS or own.encoding != usual.encoding:
+            return own
+    stream.seek(0)
+    return usual
 
-    For a range of whole lines from inside a file (see `Layout.splits_at_lines`), pass `at_start=False`: no
-    header is skipped, and lines count from the range's start. `row_groups` picks parts of a Parquet file.
-    """
+
+def parse_stream(
+    stream: BinaryIO, layout: Layout, source: str, at_start: bool, row_groups: Sequence[int] | None
+) -> Iterator[Records]:
     if not layout.columns:
         return iter(())
     read_as = json_rows.with_late_fields(layout) if layout.format in ("json", "jsonl") else layout
@@ -72,12 +74,10 @@ def parse_stream(
     blocks = (to_records(break_damaged(rows, damaged), read_as, source) for rows in found)
     if read_as is not layout:
         blocks = (
-            replace(
-                block, layout=layout.describe(), has_pinned=layout.pinned is not None or bool(block.pinned)
-            )
+            replace(block, layout=layout.describe(), has_pinned=layout.pinned is not None or bool(block.pinned))
             for block in blocks
         )
-    return in_batches(blocks, batch_rows, batch_chars)
+    return blocks
 
 
 def _settle_text(stream: BinaryIO, encoding: str, named: str | None, request: Request) -> Layout:

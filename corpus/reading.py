@@ -3,61 +3,85 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
+from typing import BinaryIO
 
 from ..common.errors import InputError, UsageError
+from ..common.places import Place
 from .formats import pages
 from .formats.columns import name_columns
-from .formats.layout import FORMAT_TITLES, Request, Want
+from .formats.layout import FORMAT_TITLES, Layout, Request
 from .formats.recognising import format_by_ending
 from .formats.rows import Rows, in_batches, to_records
 from .inputs import InputFile, Pages, expand, printable
 from .opening import open_input
-from .parsing import parse_stream, settle_layout
-from .records import ReadOptions, Records
+from .parsing import parse_stream, settle_layout, settle_part
+from .records import Reading, ReadOptions, Records
 
 INPUT_FORMATS = tuple(FORMAT_TITLES)
 _DELIMITER_SPELLINGS = {"\\t": "\t", "tab": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
 
 
-def read_records(
-    inputs: Sequence[str],
-    options: ReadOptions,
-    *,
-    want: Want,
-    batch_rows: int,
-    batch_chars: int,
-    keep_columns: Sequence[str] = (),
-) -> Iterator[Records]:
+def read_records(inputs: Sequence[str], reading: Reading) -> Iterator[Records]:
     """Stream the rows of files, globs, folders or "-", in input order.
 
-    A batch is never empty and never spans files, except that a folder of pages counts as one file. It ends
-    at `batch_rows` rows, or with the row that brings its texts to `batch_chars` characters. A row that cannot
-    be read keeps its place, as written, and is listed in `broken`. Wrong options and missing files are
+    A batch is never empty and never spans files, except that a folder of pages counts as one file. A row that
+    cannot be read keeps its place, as written, and is listed in `broken`. Wrong options and missing files are
     refused by this call; a fault inside a file, when it is reached. Rows with equal labels may share one
     list, so copy it before changing it.
     """
-    options = checked_options(options)
-    found = expand(inputs, options.format)
-
-    def batches() -> Iterator[Records]:
-        for item in found:
-            path = item.folder if isinstance(item, Pages) else item.path
-            source = "standard input" if path is None else printable(path)
-            request = Request(source, options, want, tuple(keep_columns))
-            if isinstance(item, Pages):
-                yield from in_batches(_read_pages(item, request), batch_rows, batch_chars)
-                continue
-            with open_input(path, source) as stream:
-                layout = settle_layout(stream, replace(request, sheet=item.sheet))
-                yield from parse_stream(
-                    stream, layout, source, batch_rows=batch_rows, batch_chars=batch_chars
-                )
-
-    return batches()
+    reader = Reader(reading)
+    return chain.from_iterable(map(reader.batches, reader.expand(inputs)))
 
 
-def input_files(inputs: Sequence[str]) -> list[Path]:
+class Reader:
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self._options = reading, checked_options(reading.options)
+        self._usual_layouts: dict[Place, Layout] = {}
+
+    def expand(self, inputs: Sequence[str]) -> list[InputFile | Pages]:
+        return expand(inputs, self._options.format)
+
+    def batches(self, item: InputFile | Pages) -> Iterator[Records]:
+        if isinstance(item, Pages):
+            found = _read_pages(item, self._request(printable(item.folder)))
+            yield from in_batches(found, self.reading.rows, self.reading.characters)
+            return
+        with open_input(item.path, item.source) as stream:
+            yield from self.parse(stream, self.settle(stream, item), item.source)
+
+    def settle(self, stream: BinaryIO, file: InputFile) -> Layout:
+        usual = self._usual_layout(file.largest_part) if file.largest_part else None
+        return settle_part(stream, replace(self._request(file.source), sheet=file.sheet), usual)
+
+    def parse(
+        self,
+        stream: BinaryIO,
+        layout: Layout,
+        source: str,
+        *,
+        at_start: bool = True,
+        row_groups: Sequence[int] | None = None,
+    ) -> Iterator[Records]:
+        """Parse a stream to its end. Text formats need only its `read`.
+
+        For a range of whole lines from inside a file (see `Layout.splits_at_lines`), pass `at_start=False`:
+        no header is skipped, and lines count from the range's start. `row_groups` picks parts of a Parquet file.
+        """
+        blocks = parse_stream(stream, layout, source, at_start, row_groups)
+        return in_batches(blocks, self.reading.rows, self.reading.characters)
+
+    def _request(self, source: str) -> Request:
+        return Request(source, self._options, self.reading.want, tuple(self.reading.keep_columns))
+
+    def _usual_layout(self, largest: Place) -> Layout:
+        if largest not in self._usual_layouts:
+            with open_input(largest, printable(largest)) as stream:
+                self._usual_layouts[largest] = settle_layout(stream, self._request(printable(largest)))
+        return self._usual_layouts[largest]
+
+
+def input_files(inputs: Sequence[str]) -> list[Place]:
     """Every file that reading `inputs` may open."""
     # Under a table format, a folder gives all its files, also those beside the classes' folders.
     return [item.path for item in expand(inputs, "tsv") if isinstance(item, InputFile) and item.path]
@@ -89,9 +113,7 @@ def checked_options(options: ReadOptions) -> ReadOptions:
 
 def _read_pages(found: Pages, request: Request) -> Iterator[Records]:
     if request.want == "labelled" and not found.has_classes:
-        raise InputError(
-            f"{request.source}: its texts have no labels. Put them in one folder for each class."
-        )
+        raise InputError(f"{request.source}: its texts have no labels. Put them in one folder for each class.")
     plain = replace(request, options=ReadOptions())
     layout = name_columns("document", pages.COLUMNS, plain)
     summary = "a folder for each class, one text a file" if found.has_classes else "one text a file"
@@ -110,7 +132,5 @@ def _read_pages(found: Pages, request: Request) -> Iterator[Records]:
         except InputError as error:
             # Here a file is one row, so one bad file need not stop the rest.
             broken = {0: str(error).removesuffix(".")}
-        rows = Rows(
-            [number], {0: [printable(name.as_posix())], 1: [printable(label)], 2: [text]}, [text], broken
-        )
+        rows = Rows([number], {0: [printable(name.as_posix())], 1: [printable(label)], 2: [text]}, [text], broken)
         yield replace(to_records(rows, layout, request.source), layout=summary)

@@ -1,6 +1,10 @@
 """Rows as every reader yields them, and the options that say how to read a file."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Want = Literal["texts", "labelled", "ids"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,41 @@ class Records:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def where(self, row: int) -> str:
+        return f"{self.source}, line {self.lines[row]}"
+
     def faults(self, most: int) -> list[str]:
         """Where the first few unreadable rows are, and what is wrong with them."""
-        return [f"{self.source}, line {self.lines[row]}: {cause}" for row, cause in self.broken[:most]]
+        return [f"{self.where(row)}: {cause}" for row, cause in self.broken[:most]]
+
+    def take(self, rows: Sequence[int]) -> "Records":
+        positions = {row: position for position, row in enumerate(rows)}
+        return replace(
+            self,
+            lines=[self.lines[row] for row in rows],
+            ids=[self.ids[row] for row in rows],
+            texts=[self.texts[row] for row in rows],
+            labels=None if self.labels is None else [self.labels[row] for row in rows],
+            pinned=[positions[row] for row in self.pinned if row in positions],
+            broken=[(positions[row], cause) for row, cause in self.broken if row in positions],
+            kept={name: [values[row] for row in rows] for name, values in self.kept.items()},
+        )
+
+    @staticmethod
+    def of(
+        texts: list[str], labels: list[list[str]], ids: list[str] | None = None, pinned: Sequence[int] = ()
+    ) -> "Records":
+        """Training rows that come from no file."""
+        lines = list(range(1, len(texts) + 1))
+        return Records("rows", "", lines, ids or [""] * len(texts), texts, labels, [*pinned], [], True, {})
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What to read from the inputs. A batch ends at `rows` rows, or with the row that reaches `characters`."""
+
+    options: ReadOptions
+    want: Want
+    rows: int
+    characters: int
+    keep_columns: Sequence[str] = ()

@@ -1,31 +1,34 @@
 """Text to terms. A term is a 64-bit hash, so tasks need no shared dictionary.
 
 The two lowest bits give its kind. Words are what the search compares. The *rich* terms, which the class
-profiles use, add each Han character, each pair of adjacent Han characters, and each pair of adjacent
-other words.
+profiles use, add each Han character, each pair of adjacent Han characters, each pair of adjacent other
+words, and the first three and five letters of those.
 """
 
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..common.arrays import Array, Sparse
 from ..common.kernels import kernel
 from ..common.settings import TextSettings
-from .characters import END, GAP, HAN, as_text, code_points, kinds_of, normalised_points
+from .characters import END, GAP, HAN, LETTER, SPACE, as_text, code_points, kinds_of, normalised_points
 from .segmenting import Segmenter
 
-WORD, CHARACTER, PAIR = range(3)
+WORD, CHARACTER, PAIR, STEM = range(4)
 KIND_BITS = np.uint64(3)
 _SEED = np.uint64(0x243F6A8885A308D3)
 
 
-class Analyser:
-    """Turns texts into term counts: a `Sparse` with a row for each text and terms as its columns."""
+class Analysed(NamedTuple):
+    terms: Sparse  # counts, with a row for each text and terms as columns
+    keys: Array  # equal for texts that are equal after normalising, but for spaces and punctuation
 
+
+class Analyser:
     def __init__(self, settings: TextSettings) -> None:
         self._simplifier: Any = None
         if settings.simplify:
@@ -38,17 +41,17 @@ class Analyser:
         stop_terms = [_term(code_points(piece), 0, len(piece), WORD) for piece in pieces]
         self._stop_terms = np.unique(np.array(stop_terms, np.uint64))
 
-    def count(self, texts: Sequence[str], *, rich: bool) -> Sparse:
+    def analyse(self, texts: Sequence[str], *, rich: bool) -> Analysed:
         return self._analyse(self._points(texts), rich)[0]
 
     def spell(self, texts: Sequence[str]) -> dict[int, str]:
         """How each rich term of these texts is written."""
         points = self._points(texts)
-        counts, spans = self._analyse(points, True)
+        (counts, _), spans = self._analyse(points, True)
         terms, first = np.unique(counts.columns, return_index=True)
         text = as_text(points)
         spelled = zip(terms.tolist(), spans[first].tolist(), strict=True)
-        return {term: text[start:end] for term, (start, end) in spelled}
+        return {term: text[start:end] + "-" * (term & 3 == STEM) for term, (start, end) in spelled}
 
     def normalise(self, texts: Sequence[str]) -> list[str]:
         return as_text(self._points(texts)).split("\0")[:-1]
@@ -58,12 +61,13 @@ class Analyser:
             texts = [self._simplifier.convert(text.replace("\0", " ")) for text in texts]
         return normalised_points(texts)
 
-    def _analyse(self, points: Array, rich: bool) -> tuple[Sparse, Array]:
+    def _analyse(self, points: Array, rich: bool) -> tuple[Analysed, Array]:
         kinds = kinds_of(points)
         sizes = self._segmenter.word_sizes(points, kinds)
         starts, terms, spans = _list_terms(points, kinds, sizes, self._stop_terms, rich)
         counts = _count_repeats(starts, terms, spans)
-        return Sparse(starts, terms[: len(counts)], counts), spans
+        keys = _text_keys(points, kinds, sizes, len(starts) - 1)
+        return Analysed(Sparse(starts, terms[: len(counts)], counts), keys), spans
 
 
 @cache
@@ -101,9 +105,7 @@ def _pair(first: np.uint64, second: np.uint64) -> np.uint64:
 
 
 @kernel
-def _list_terms(
-    points: Array, kinds: Array, sizes: Array, stop_terms: Array, rich: bool
-) -> tuple[Array, Array, Array]:
+def _list_terms(points: Array, kinds: Array, sizes: Array, stop_terms: Array, rich: bool) -> tuple[Array, Array, Array]:
     """Every occurrence of a term, text by text, with the span of characters that spells it."""
     starts = np.zeros(np.count_nonzero(kinds == END) + 1, np.int64)
     terms = np.empty(len(points) * (3 if rich else 1), np.uint64)
@@ -142,11 +144,34 @@ def _list_terms(
                     elif previous_is_han:
                         previous_start = -1
                 if not has_han:
+                    for stem_end in start + 3, start + 5:
+                        if stem_end <= end and kinds[start] == LETTER:
+                            size = add(size, _term(points, start, stem_end, STEM), start, stem_end)
                     if previous_start >= 0 and not previous_is_han:
                         size = add(size, _pair(previous, word), previous_start, end)
                     previous, previous_start, previous_is_han = word, start, False
         start = end
     return starts, terms, spans
+
+
+@kernel
+def _text_keys(points: Array, kinds: Array, sizes: Array, n_texts: int) -> Array:
+    """Hash each text's words, stop words too. A text without any, such as "??", is known by its marks."""
+    keys = np.empty(n_texts, np.uint64)
+    words, marks, row, word_end = _SEED, _SEED, 0, 0
+    for position in range(len(points)):
+        if sizes[position]:
+            word_end = position + sizes[position]
+            if kinds[position] != HAN:  # "1 5" is not "15", but how Chinese is cut must not matter
+                words = _mix(words, np.uint64(0))
+        if position < word_end:
+            words = _mix(words, np.uint64(points[position]))
+        elif kinds[position] == END:
+            keys[row] = _finish(marks if words == _SEED else words, WORD)
+            words, marks, row = _SEED, _SEED, row + 1
+        elif kinds[position] != SPACE:
+            marks = _mix(marks, np.uint64(points[position]))
+    return keys
 
 
 @kernel

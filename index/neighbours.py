@@ -11,9 +11,23 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.kernels import kernel
+from ..weighting.vectors import VALUE_BITS
 
 SIMILARITY_BITS = 24
 LAST_ROW = 2**32 - 1
+_DOT_SHIFT = 2 * VALUE_BITS - SIMILARITY_BITS
+
+
+@kernel
+def similarity_of(dot: np.uint64) -> int:
+    """Round the dot product of two vectors that share a term."""
+    rounded = np.int64((dot + np.uint64(1 << (_DOT_SHIFT - 1))) >> np.uint64(_DOT_SHIFT))
+    return min(max(int(rounded), 1), 1 << SIMILARITY_BITS)
+
+
+def neighbours_of(rows: Array, similarities: Array | int) -> Array:
+    neighbours: Array = np.asarray(similarities, np.int64) << 32 | (LAST_ROW - rows.astype(np.int64))
+    return neighbours
 
 
 def rows_of(neighbours: Array) -> Array:

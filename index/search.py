@@ -24,11 +24,10 @@ from ..common.arrays import Array, Sparse
 from ..common.kernels import kernel, prefetch
 from ..weighting.vectors import VALUE_BITS
 from .inverted import IMPACT_SHIFT, LONG_LIST, Index
-from .neighbours import LAST_ROW, SIMILARITY_BITS, merge
+from .neighbours import LAST_ROW, SIMILARITY_BITS, merge, similarity_of
 
 _ESTIMATE_BITS = 22
 _PRODUCT_SHIFT = 2 * (VALUE_BITS - IMPACT_SHIFT) - _ESTIMATE_BITS
-_DOT_SHIFT = 2 * VALUE_BITS - SIMILARITY_BITS
 # Each query counts up from a base above all earlier estimates, so the accumulators are seldom cleared.
 _BASE_STEP = 2 << _ESTIMATE_BITS
 # The share of the floor that cuts may use. More saves postings but leaves more candidates.
@@ -88,13 +87,7 @@ def _dominant_terms(queries: Sparse, list_starts: Array) -> Array:
 
 @kernel
 def _search(
-    index: Index,
-    first_row: int,
-    queries: Sparse,
-    floors: Array,
-    scratch: _Scratch,
-    order: Array,
-    found: Array,
+    index: Index, first_row: int, queries: Sparse, floors: Array, scratch: _Scratch, order: Array, found: Array
 ) -> None:
     k = found.shape[1]
     base = 0
@@ -148,9 +141,7 @@ def _seed_floor(postings: Sparse, queries: Sparse, first: int, last: int, k: int
 
 
 @kernel
-def _cut_lists(
-    postings: Sparse, queries: Sparse, first: int, last: int, floor: int, scratch: _Scratch
-) -> int:
+def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: int, scratch: _Scratch) -> int:
     """Choose where each list ends, giving longer lists more of the allowance, and return the slack."""
     starts, _, impacts = postings
     total = 1
@@ -232,9 +223,7 @@ def _keep_reaching(least: int, size: int, scratch: _Scratch) -> int:
 
 
 @kernel
-def _take_back_slack(
-    signatures: Array, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch
-) -> None:
+def _take_back_slack(signatures: Array, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch) -> None:
     held, scores = scratch.signatures, scratch.scores
     for candidate in range(size):
         held[candidate] = signatures[scratch.slots[candidate]]
@@ -246,9 +235,7 @@ def _take_back_slack(
 
 
 @kernel
-def _score_exactly(
-    vectors: Sparse, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch
-) -> None:
+def _score_exactly(vectors: Sparse, queries: Sparse, first: int, last: int, size: int, scratch: _Scratch) -> None:
     starts, terms, values = vectors
     query_values, slots = scratch.query_values, scratch.slots
     for candidate in range(size):
@@ -260,10 +247,10 @@ def _score_exactly(
     for entry in range(first, last):
         query_values[queries.columns[entry]] = queries.values[entry]
     for candidate in range(size):
-        dot = np.uint64(1 << (_DOT_SHIFT - 1))
+        dot = np.uint64(0)
         for entry in range(np.uint64(starts[slots[candidate]]), np.uint64(starts[slots[candidate] + 1])):
             dot += np.uint64(query_values[terms[entry]]) * np.uint64(values[entry])
-        scratch.scores[candidate] = min(max(np.int64(dot >> np.uint64(_DOT_SHIFT)), 1), 1 << SIMILARITY_BITS)
+        scratch.scores[candidate] = similarity_of(dot)
     for entry in range(first, last):
         query_values[queries.columns[entry]] = 0
 

@@ -1,12 +1,14 @@
-"""What the three jobs share: their input of chunks, their streams, and their errors."""
+"""What the jobs share: their manifest of tasks, their runners, their streams, and their errors."""
 
 import io
 import logging
+import os
 import secrets
 import sys
+import threading
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,69 +17,100 @@ from mrjob.job import MRJob
 from mrjob.step import StepFailedException
 
 from ..common.errors import EntroknnError, UsageError, describe
-from ..common.publishing import publish, remove
+from ..common.places import Place, names_in, place_of, remove
+from ..common.publishing import publish
+from ..common.running import RUNNERS
 from .machine_runners import InlineRunner, LocalRunner
 from .wire import BlockProtocol, Pair, TaskProtocol
 
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
+_HEARTBEAT_SECONDS = 30
+
+
+class SilentFailureError(EntroknnError):
+    """A job failed and no task said why, as when our code cannot even start on a node."""
 
 
 class Job(MRJob):  # type: ignore[misc]
-    """A job whose input is a manifest of chunks, and whose tasks share the folder `--work`."""
+    """A job whose input is a manifest of tasks, which share the folder `--work`."""
 
     INPUT_PROTOCOL = TaskProtocol
     INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = BlockProtocol
+    announce: Callable[[str], None] = staticmethod(lambda message: print(message, file=sys.stderr))
 
     def configure_args(self) -> None:
         super().configure_args()
-        self.add_passthru_arg("--work", type=Path, help="a folder for work files that all tasks can reach")
+        self.arg_parser.add_argument("--work", type=place_of, help="a folder that all tasks can reach")
         self.arg_parser.add_argument("--job", help="set by the driver, for the launcher")
 
     @property
-    def work(self) -> Path:
-        work: Path = self.options.work
+    def work(self) -> Place:
+        work: Place = self.options.work
         return work
 
     # In the driver
 
-    def run_tasks(self, tasks: Sequence[Any], title: str | None) -> Iterator[Pair]:
-        """Run the steps on the chosen runner, with a line of input for each task, and yield the output."""
-        self._stdin = io.BytesIO(b"".join(orjson.dumps(task) + b"\n" for task in tasks))
+    def run_tasks(self, tasks: Sequence[Any], title: str | None, *, n_keys: int = 0, kinds: int = 1) -> Iterator[Pair]:
+        """Run the steps on the chosen runner, and yield the output.
+
+        `n_keys` is how many keys the reducers share. If the tasks come in turns of several `kinds`, each mapper
+        gets one kind only.
+        """
+        manifest = self._stdin = io.BytesIO()
         with self.make_runner() as runner:
-            runner.title = title
+            runner.title, runner.announce, runner.work = title, self.announce, self.work
+            wanted = runner.n_mappers(len(tasks), self.options.num_cores)
+            n_mappers = min(-(-wanted // kinds) * kinds, len(tasks))
+            manifest.writelines(orjson.dumps(tasks[first::n_mappers]) + b"\n" for first in range(n_mappers))
+            manifest.seek(0)
+            if n_keys:
+                runner.use_reducers(min(n_keys, wanted))
             try:
                 runner.run()
             except StepFailedException as error:
-                raise EntroknnError(self._task_error() or str(error)) from error
+                for name in names_in(self.work / "errors"):
+                    if not name.startswith("."):
+                        raise EntroknnError((self.work / "errors" / name).read_bytes().decode()) from error
+                cause = error.__context__  # a full disk cannot even take a task's message
+                raise SilentFailureError(describe(cause) if isinstance(cause, OSError) else str(error)) from error
             yield from map(BlockProtocol().read, runner.output_lines())
 
-    def _task_error(self) -> str | None:
-        return next((path.read_text("utf-8") for path in (self.work / "errors").glob("*.txt")), None)
+    def expect(self, n_results: int, n_wanted: int) -> None:
+        if n_results != n_wanted:
+            raise EntroknnError(f"{type(self).__name__} gave {n_results} of {n_wanted} results. See the runner's logs.")
 
     @classmethod
     def mr_job_script(cls) -> str:
         return str(Path(__file__).with_name("launcher.py"))
 
     def _runner_class(self) -> Any:
-        runners = {"inline": InlineRunner, "local": LocalRunner}
-        if (name := self.options.runner or "inline") not in runners:
-            raise UsageError(f"The runner must be one of {', '.join(runners)}, not {name}.")
-        return runners[name]
+        match self.options.runner or "inline":
+            case "inline":
+                return InlineRunner
+            case "local":
+                return LocalRunner
+            case "hadoop":
+                from .hadoop import HadoopRunner
+
+                return HadoopRunner
+            case "emr":
+                from .emr import EmrRunner
+
+                return EmrRunner
+        raise UsageError(f"The runner must be one of {', '.join(RUNNERS)}, not {self.options.runner}.")
 
     def _runner_kwargs(self) -> dict[str, Any]:
         kwargs: dict[str, Any] = super()._runner_kwargs()
         spec = sys.modules[type(self).__module__].__spec__  # knows the module's name even when it is __main__
         assert spec is not None
-        # Tasks run in folders of their own, so the last word on a path is its absolute form.
-        paths = {dest: getattr(self.options, dest) for dest in sorted(self._passthru_arg_dests)}
-        absolute = [f"--{dest}={path.absolute()}" for dest, path in paths.items() if isinstance(path, Path)]
-        kwargs["extra_args"] = [
-            "--job",
-            f"{spec.name}:{type(self).__name__}",
-            *kwargs["extra_args"],
-            *absolute,
-        ]
-        return kwargs | {"input_paths": ["-"], "bootstrap_mrjob": False}
+        ours = ["--job", f"{spec.name}:{type(self).__name__}", f"--work={self.work}"]
+        label = f"entroknn-{type(self).__name__}"
+        return kwargs | {
+            "extra_args": [*ours, *kwargs["extra_args"]],
+            "input_paths": ["-"],
+            "bootstrap_mrjob": False,
+            "label": kwargs.get("label") or label,
+        }
 
     # On its own: python -m entroknn.jobs.NAME INPUT... --work FOLDER
 
@@ -85,7 +118,9 @@ class Job(MRJob):  # type: ignore[misc]
         try:
             if self.options.work is None:
                 raise UsageError("Give --work a folder for the job's files.")
-            self.options.work = self.work.absolute()
+            if self.options.runner in ("hadoop", "emr") and isinstance(self.work, Path):
+                raise UsageError("On a cluster, --work must be an hdfs:// or s3:// folder.")
+            self.options.work = self.work.resolve()  # tasks run in folders of their own
             remove(self.work / "errors")
             self.run_alone(self.options.args or ["-"])
         except (EntroknnError, OSError) as error:
@@ -93,22 +128,30 @@ class Job(MRJob):  # type: ignore[misc]
             sys.exit(getattr(error, "exit_code", 1))
 
     def run_alone(self, inputs: Sequence[str]) -> None:
-        raise NotImplementedError
+        raise UsageError(f"{type(self).__name__} runs only as a part of a command.")
 
     # In a task
+
+    def map_tasks(self, _key: None, tasks: list[Any]) -> Iterator[Pair]:
+        for task in tasks:
+            yield from self.map_task(task)
+
+    def map_task(self, task: Any) -> Iterator[Pair]:
+        raise NotImplementedError
 
     def execute(self) -> None:
         if not self.is_task():
             super().execute()
             return
         try:
-            with self._text_streams():
+            with self._text_streams(), self._heartbeat():
                 super().execute()
         except Exception as error:
             # Runners bury a task's error in logs, or lose it. The work folder reaches the driver on all.
             expected = isinstance(error, EntroknnError | OSError | MemoryError)
             message = describe(error) if expected else f"A task failed:\n{traceback.format_exc()}"
-            publish(self.work / "errors" / f"{secrets.token_hex(8)}.txt", message.encode())
+            with suppress(OSError):
+                publish(self.work / "errors" / secrets.token_hex(8), message.encode(errors="backslashreplace"))
             raise
 
     @contextmanager
@@ -121,3 +164,19 @@ class Job(MRJob):  # type: ignore[misc]
                 yield
         finally:
             text.detach()
+
+    @contextmanager
+    def _heartbeat(self) -> Iterator[None]:
+        """Hadoop kills a task that stays silent."""
+        done = threading.Event()
+
+        def beat(seconds: float) -> None:
+            while not done.wait(seconds):
+                self.set_status("working")
+
+        if timeout := int(os.environ.get("mapreduce_task_timeout", 0)):  # noqa: SIM112
+            threading.Thread(target=beat, args=(min(timeout / 4000, _HEARTBEAT_SECONDS),), daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()

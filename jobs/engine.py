@@ -1,56 +1,155 @@
-"""Choosing a runner, and giving a run's jobs their places to work."""
+"""Giving one command's jobs their runner, and places to work that their tasks can reach."""
 
+import os
+import secrets
+import socket
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from ..common.publishing import remove
+import xxhash
+
+from ..common.errors import EntroknnError, InputError, UsageError
+from ..common.places import Place, names_in, remove
+from ..common.remote import RemotePath
 from ..common.running import RunOptions
-from .base import Job
+from ..corpus.records import Reading
+from ..model.stored import Model
+from .base import Job, SilentFailureError
+from .stage_job import StageJob
+from .staging import Staged, stage
 
 J = TypeVar("J", bound=Job)
-_SCRATCH_PREFIX = "entroknn-scratch-"
+PARTS = "parts"
+_RUN_PREFIX, _SCRATCH_PREFIX = "run-", "entroknn-scratch-"
 
 
 @dataclass(frozen=True)
 class Engine:
     options: RunOptions
-    work: Path
+    work: Place  # for this run alone
+    near: Place  # the same, but on the result's own store if the tasks can reach that
     scratch: Path
+    held: ExitStack
+
+    @property
+    def parts(self) -> Place:
+        """Finished chunks outlive a run that fails."""
+        return self.near.parent / PARTS
 
     def job(self, kind: type[J], *arguments: str, workers: int | None = None) -> J:
-        options = self.options
-        return kind(
+        options, workers = self.options, workers or self.options.workers
+        job = kind(
             [
                 f"--runner={options.runner}",
                 f"--conf-path={options.conf}" if options.conf else "--no-conf",
-                f"--num-cores={workers or options.workers}",
+                *([f"--num-cores={workers}"] if workers else []),
                 f"--local-tmp-dir={self.scratch}",
                 f"--work={self.work}",
+                *self._cluster_arguments,
                 *arguments,
             ]
         )
+        job.announce = options.announce
+        return job
+
+    def stage(self, inputs: Sequence[str], reading: Reading) -> Staged:
+        return stage(inputs, reading, self.work, partial(self.job, StageJob) if self.options.on_cluster else None)
+
+    def within_reach(self, model: Model) -> Model:
+        """The model itself, or a copy that the tasks can read."""
+        if _is_reachable(model.generation, self.options):
+            return model
+        return model.copy_to(self.work / f"model-{model.manifest.fingerprint}")
+
+    @cached_property
+    def _cluster_arguments(self) -> list[str]:
+        if self.options.runner == "emr":  # started only now, so that a bad input costs nothing
+            from .emr import emr_cluster
+
+            return self.held.enter_context(emr_cluster(self.options, self.work))
+        return [f"--hadoop-tmp-dir={self.work / 'mrjob'}"] if self.options.runner == "hadoop" else []
 
 
 @contextmanager
-def start_engine(options: RunOptions, work: Path) -> Iterator[Engine]:
-    """Clear what a killed run left in a work folder that the caller has locked, except its finished parts."""
-    link = work / "scratch"
+def start_engine(options: RunOptions, beside: Place, *, resumes: bool = False) -> Iterator[Engine]:
+    """`beside` is a work folder next to the result, which the caller has locked.
 
-    def clear() -> None:
-        if link.is_symlink() and link.readlink().name.startswith(_SCRATCH_PREFIX):
-            remove(link.readlink())
-        for path in work.iterdir():
-            if path.name != "parts":
-                remove(path)
-
-    clear()
-    try:
+    A run that `resumes` leaves its finished parts if it fails.
+    """
+    beside = beside.resolve()
+    home = beside if isinstance(beside, Path) and not options.on_cluster else _home_elsewhere(options, beside)
+    keep = beside if _is_reachable(beside, options) else home
+    # A killed run's job may still be writing, so each run has folders of its own.
+    name = _RUN_PREFIX + secrets.token_hex(4)
+    work = home / name
+    with ExitStack() as held:
+        for folder in dict.fromkeys([home, keep]):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            _clear_runs(folder, options)
+            held.enter_context(_tidied(folder, options, is_ours=folder != beside, resumes=resumes))
         # mrjob takes its own paths for glob patterns, so they cannot lie under a name that the user chose.
-        link.symlink_to(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX))
-        yield Engine(options, work.absolute(), link.readlink())
+        scratch = Path(held.enter_context(tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX)))
+        if isinstance(work, Path):
+            work.mkdir()
+            (work / "scratch").symlink_to(scratch)
+        engine = Engine(options, work, keep / name, scratch, held)
+        try:
+            yield engine
+        except SilentFailureError as error:
+            from .doctor_job import probable_cause
+
+            raise EntroknnError(f"{error}{probable_cause(engine)}") from error
+
+
+@contextmanager
+def _tidied(folder: Place, options: RunOptions, *, is_ours: bool, resumes: bool) -> Iterator[None]:
+    is_resumable = False
+    try:
+        yield
+    except BaseException as error:
+        is_resumable = resumes and not isinstance(error, InputError | UsageError)
+        raise
     finally:
-        clear()
+        with suppress(OSError):  # the run's own error matters more
+            _clear_runs(folder, options)
+            if not (is_resumable and names_in(folder / PARTS)):
+                remove(folder if is_ours else folder / PARTS)
+
+
+def _clear_runs(folder: Place, options: RunOptions) -> None:
+    for work in (folder / name for name in names_in(folder) if name.startswith(_RUN_PREFIX)):
+        if isinstance(work, Path):
+            if (link := work / "scratch").is_symlink() and link.readlink().name.startswith(_SCRATCH_PREFIX):
+                remove(link.readlink())
+        elif options.runner == "hadoop":
+            from .hadoop import stop_orphan
+
+            stop_orphan(work, options)
+        remove(work)
+
+
+def _home_elsewhere(options: RunOptions, beside: Place) -> Place:
+    """Named after the result, so that the next attempt finds it."""
+    owner = socket.gethostname() if isinstance(beside, Path) else ""
+    name = f"work-{xxhash.xxh3_64_hexdigest(os.fsencode(f'{owner}{beside}'))}"
+    if options.runner == "hadoop":
+        from . import hadoop
+
+        return hadoop.temporary_folder(options) / name
+    if options.runner == "emr":
+        from . import emr
+
+        return emr.temporary_folder(options) / name
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "entroknn", name).resolve()
+
+
+def _is_reachable(place: Place, options: RunOptions) -> bool:
+    """Whether tasks use the place as it is. On one machine, local files are mapped and shared."""
+    if isinstance(place, RemotePath):
+        return options.runner == "hadoop" or (options.runner == "emr" and not place.is_hdfs)
+    return not options.on_cluster

@@ -1,49 +1,80 @@
-"""IndexJob: deal the rows to shards, and index each shard. It follows WeightJob in the same work folder."""
+"""IndexJob follows WeightJob in the same work folder, and finishes its draft.
+
+step 1  map     analysed rows   -> (shard, its rows among them)
+        reduce  (shard, rows)   -> the shard's rows are saved; the first shard also lists the chores
+step 2  reduce  a chore         -> a shard's index, a method's plan, the refinement, or the trial
+"""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-from ..common.arrays import Sparse
+import orjson
+from mrjob.step import MRStep
+
 from ..common.errors import UsageError
-from ..corpus.chunks import Chunk
-from ..model.draft import BuiltShard
+from ..common.places import place_of
+from ..model.blend import Mix
+from ..model.calibration import Calibration
+from ..model.fitting import chores_of
 from ..model.folder import publish_model, replacing_model
-from ..model.rows import DealtRows, deal
+from ..model.rows import Batch, Dealt
+from ..model.stored import Model
+from ..model.trial import run_trial
 from .training import TrainingJob
 from .wire import Pair, decode, encode
+
+_TRIAL, _FILES = "trial", "files"
 
 
 class IndexJob(TrainingJob):
     def configure_args(self) -> None:
         super().configure_args()
-        self.arg_parser.add_argument("--model", type=Path, help="the model folder to publish to")
+        self.arg_parser.add_argument("--model", type=place_of, help="the model folder to publish to")
 
-    def mapper(self, _: None, task: dict[str, Any]) -> Iterator[Pair]:
-        """A chunk -> (shard, the chunk's rows of that shard, with their word counts)"""
-        chunk, outline = Chunk(**task), self.draft.outline
-        words = decode(Sparse, self.words_path(chunk).read_bytes())
-        for shard, dealt in deal(chunk.read(), words, outline.labels, outline.n_shards):
-            yield shard, encode(dealt)
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.map_tasks, reducer=self.save_shard), MRStep(reducer=self.do_chore)]
 
-    def reducer(self, shard: int, blocks: Iterator[bytes]) -> Iterator[Pair]:
-        """(shard, rows) -> (shard, its classes and checksums); the shard itself goes to the draft"""
-        yield shard, encode(self.draft.save_shard(shard, [decode(DealtRows, block) for block in blocks]))
+    def map_task(self, number: int) -> Iterator[Pair]:
+        for shard, dealt in self.draft.deal(decode(Batch, self.batch_path(number).read_bytes())):
+            yield [shard], encode(dealt)
 
-    def launch(self, chunks: Sequence[Chunk]) -> None:
-        """Run the job, and finish the draft."""
-        built = {shard: decode(BuiltShard, block) for shard, block in self.run_tasks(chunks, "Indexing")}
-        shards = range(self.draft.outline.n_shards)
-        self.draft.finish([built.get(shard) or self.draft.save_shard(shard, []) for shard in shards])
+    def save_shard(self, key: list[int], blocks: Iterator[bytes]) -> Iterator[Pair]:
+        self.draft.save_rows(key[0], [decode(Dealt, block) for block in blocks])
+        if key[0] == 0:
+            yield from (([number, name], b"") for number, name in enumerate(self._chore_names))
+        yield [len(self._chore_names), _FILES], orjson.dumps(self.draft.shelf.files)
+
+    def do_chore(self, key: list[Any], blocks: Iterator[bytes]) -> Iterator[Pair]:
+        if key[1] == _FILES:
+            yield from ((key, block) for block in blocks)
+        elif key[1] == _TRIAL:
+            yield key, orjson.dumps(run_trial(self.draft))
+        else:
+            chores_of(self.draft)[key[1]]()
+            yield key, orjson.dumps(self.draft.shelf.files)
+
+    @property
+    def _chore_names(self) -> list[str]:
+        return [_TRIAL, *chores_of(self.draft)]
+
+    def launch(self, n_batches: int) -> Model:
+        n_shards, n_chores = self.draft.outline.n_shards, len(self._chore_names)
+        found = list(self.run_tasks(list(range(n_batches)), "Indexing", n_keys=max(n_shards, n_chores)))
+        self.expect(len(found), n_shards + n_chores)
+        for (_, name), block in found:
+            if name == _TRIAL:
+                mix, calibration = orjson.loads(block)
+            else:
+                self.draft.shelf.files |= orjson.loads(block)
+        return self.draft.finish(Mix(**mix), Calibration(**calibration))
 
     def run_alone(self, inputs: Sequence[str]) -> None:
         if self.options.model is None:
             raise UsageError("Give --model a folder for the model.")
-        if not self.draft.folder.exists():
+        if not (self.work / "notes").exists():
             raise UsageError("Run entroknn.jobs.weight_job first, with the same input and --work.")
         with replacing_model(self.options.model):
-            self.launch(self.stage(inputs).chunks)
-            publish_model(self.draft.folder, self.options.model)
+            publish_model(self.launch(len(self.stage(inputs))), self.options.model)
 
 
 if __name__ == "__main__":

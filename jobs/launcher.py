@@ -1,8 +1,40 @@
 """The script that mrjob ships to each task. A job's own file would not do: it imports relatively."""
 
 import importlib
+import os
+import shutil
 import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+
+def use_shipped_code() -> None:
+    """Unpack the driver's code once for each node, so that compiled kernels outlive the task."""
+    for archive in Path().glob("entroknn-*.code"):
+        home = Path(f"/tmp/entroknn-code-{os.getuid()}")
+        try:
+            home.mkdir(0o700, exist_ok=True)
+            is_private = home.lstat().st_uid == os.getuid() and not home.lstat().st_mode & 0o077
+        except OSError:
+            is_private = False
+        code = (home if is_private else Path.cwd()) / archive.stem
+        # Systems remove old files from /tmp one by one, so a copy serves for one day only.
+        code = code.with_name(f"{code.name}-{time.strftime('%Y%m%d')}")
+        if not code.exists():
+            draft = Path(tempfile.mkdtemp(dir=code.parent))
+            with tarfile.open(archive) as packed:
+                packed.extraction_filter = getattr(tarfile, "data_filter", None)
+                packed.extractall(draft)
+            try:
+                draft.rename(code)
+            except OSError:  # another task was first
+                shutil.rmtree(draft)
+        sys.path.insert(0, str(code))
+
 
 if __name__ == "__main__":
+    use_shipped_code()
     module, _, name = sys.argv[sys.argv.index("--job") + 1].partition(":")
     getattr(importlib.import_module(module), name).run()

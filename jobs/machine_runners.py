@@ -26,6 +26,9 @@ class _OnAllCores:
             with part.open("rb", buffering=1 << 20) as lines:
                 yield from lines
 
+    def use_reducers(self, n_reducers: int) -> None:
+        """These runners go by their cores."""
+
     def _num_cores(self) -> int:
         return self._opts["num_cores"] or usable_cores()
 
@@ -37,14 +40,23 @@ class _OnAllCores:
 
 
 class LocalRunner(_OnAllCores, LocalMRJobRunner):  # type: ignore[misc]
-    def _num_mappers(self, step_num: int) -> int:
-        return (self._num_cores() + 1) // 2  # mrjob doubles it, and each task pays for starting Python
+    def n_mappers(self, n_tasks: int, workers: int | None) -> int:
+        return self._num_cores()  # each pays for starting Python
 
-    _num_reducers = _num_mappers
+    def _num_reducers(self, step_num: int) -> int:
+        return (self._num_cores() + 1) // 2  # mrjob doubles it
+
+    _num_mappers = _num_reducers
+
+    def _pick_mapper_split_size(self, input_paths: list[str], step_num: int) -> int:
+        return 1 if step_num == 0 else int(super()._pick_mapper_split_size(input_paths, step_num))
 
 
 class InlineRunner(_OnAllCores, InlineMRJobRunner):  # type: ignore[misc]
-    """Tasks cost little to start, so each line of input is a map task and each key a reduce task."""
+    """Tasks cost little to start, so each chunk has a mapper and each key a reducer."""
+
+    def n_mappers(self, n_tasks: int, workers: int | None) -> int:
+        return n_tasks
 
     def _run(self) -> None:
         ln(1.0)  # numba sets itself up on its first call: do that once, before the workers are forked

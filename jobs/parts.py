@@ -2,59 +2,72 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 import orjson
 import xxhash
 
-from .. import __version__
+from ..common.places import Place, names_in, place_of
 from ..common.publishing import publish
 from ..corpus.chunks import Chunk
 from ..corpus.writing import format_named
-from ..model.answers import Request, Tally
-from ..model.stored import Model
+from ..model.answers import Columns, Request
+from ..model.stored import Model, open_generation
+from ..model.tally import Tally
+from .shipping import code_digest
 
 
 @dataclass(frozen=True)
 class Parts:
-    work: Path
+    folder: Place
+    generation: Place
     request: Request
     maker: str  # the model and the code that answer
 
     @staticmethod
-    def create(work: Path, model: Model, request: Request) -> "Parts":
-        parts = Parts(work, request, f"{model.manifest.fingerprint} {__version__}")
-        publish(work / "request.json", orjson.dumps([request, parts.maker]))
+    def create(work: Place, folder: Place, model: Model, request: Request) -> "Parts":
+        """Also tells the tasks of `work` what to make."""
+        parts = Parts(folder, model.generation, request, f"{model.manifest.fingerprint} {code_digest()}")
+        brief = orjson.dumps([str(folder), str(model.generation), request, parts.maker])
+        publish(work / "request.json", brief, durable=False)
         return parts
 
     @staticmethod
-    def open(work: Path) -> "Parts":
-        request, maker = orjson.loads((work / "request.json").read_bytes())
-        return Parts(work, Request(**request), maker)
+    def open(work: Place) -> "Parts":
+        folder, generation, request, maker = orjson.loads((work / "request.json").read_bytes())
+        return Parts(place_of(folder), place_of(generation), Request(**request), maker)
 
-    def path(self, chunk: Chunk) -> Path:
+    @property
+    def model(self) -> Model:
+        return open_generation(self.generation)
+
+    def path(self, chunk: Chunk, ending: str = "") -> Place:
         """Named after all that its bytes depend on, so that no run can take another's part for its own."""
-        causes = orjson.dumps([self.maker, self.request, chunk.digest, chunk.first_row])
-        return self.work / "parts" / xxhash.xxh3_128_hexdigest(causes)
+        causes = orjson.dumps([self.maker, self.request, chunk.digest, chunk.first_row, chunk.lines_before])
+        return self.folder / (xxhash.xxh3_128_hexdigest(causes) + ending)
 
-    def save(self, chunk: Chunk, rows: bytes, tally: Tally) -> None:
+    def save(self, chunk: Chunk, columns: Columns | None, tally: Tally) -> None:
+        request, rows = self.request, b""
+        if columns is not None and request.format is not None:
+            writer = format_named(request.format)
+            rows = (
+                writer.encode_alone(columns, request.numeric_columns)
+                if request.as_parts
+                else writer.encode_part(columns)
+            )
         publish(self.path(chunk), rows)
-        publish(self.path(chunk).with_suffix(".tally"), tally.to_json())  # last: it marks the chunk as done
+        publish(self.path(chunk, ".tally"), tally.to_json())
 
     def finished(self, chunks: Sequence[Chunk]) -> dict[int, Tally]:
         """The tallies, by chunk number, that an earlier attempt left."""
-        present = {path.name for path in (self.work / "parts").glob("*.tally")}
-        paths = {chunk.number: self.path(chunk).with_suffix(".tally") for chunk in chunks}
+        present = names_in(self.folder)
         return {
-            number: Tally.from_json(path.read_bytes())
-            for number, path in paths.items()
-            if path.name in present
+            chunk.number: Tally.from_json(self.path(chunk, ".tally").read_bytes())
+            for chunk in chunks
+            if present >= {self.path(chunk).name, self.path(chunk, ".tally").name}
         }
 
     def join(self, chunks: Sequence[Chunk], output: BinaryIO) -> None:
-        assert self.request.format is not None
-        rows = (self.path(chunk).read_bytes() for chunk in chunks)
-        names = self.request.column_names
-        numeric = [name for name in names if name.startswith("confidence")]
-        format_named(self.request.format).join_parts(names, rows, output, numeric=numeric)
+        request, rows = self.request, (self.path(chunk).read_bytes() for chunk in chunks)
+        assert request.format is not None
+        format_named(request.format).join_parts(request.column_names, rows, output, numeric=request.numeric_columns)

@@ -1,79 +1,80 @@
 """From the user's files to a manifest of chunks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain, islice
 
 from ..common.errors import InputError
+from ..common.places import Place
 from ..common.progress import progress
-from ..corpus.chunks import Chunk, stage
-from ..corpus.reading import read_records
-from ..corpus.records import ReadOptions, Records
+from ..common.remote import RemotePath
+from ..corpus.chunks import Chunk, in_order
+from ..corpus.inputs import InputFile
+from ..corpus.pieces import pieces_of
+from ..corpus.reading import Reader
+from ..corpus.records import Reading, ReadOptions
+from ..model.answers import Request
 from ..model.stored import Model
+from .stage_job import StagedChunk, StageJob, stage_batches
 
 # Larger training chunks combine more counts before the shuffle; smaller query chunks share out more evenly.
 TRAINING_ROWS, TRAINING_CHARACTERS = 40_000, 2_000_000
 QUERY_ROWS, QUERY_CHARACTERS = 16_384, 500_000
-_NEIGHBOURS_PER_CHUNK = 1_000_000
-_MOST_NAMED = 10
+_NEIGHBOURS_PER_CHUNK, _EXPLAINED_PER_CHUNK = 1_000_000, 60_000
 
 
 @dataclass(frozen=True)
 class Staged:
-    chunks: list[Chunk]
-    layouts: list[str]  # how the files were read, for the summary
+    inputs: Sequence[str]
+    found: list[StagedChunk]
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return in_order([each.chunk for each in self.found])
+
+    @property
+    def layouts(self) -> list[str]:
+        """How the files were read, for the summary."""
+        return list(dict.fromkeys(each.layout for each in self.found))
 
     @property
     def n_rows(self) -> int:
-        return sum(chunk.n_rows for chunk in self.chunks)
+        return sum(each.chunk.n_rows for each in self.found)
+
+    def refuse_empty(self, advice: str = "") -> None:
+        if not self.found:
+            raise InputError(f"There are no rows in {', '.join(self.inputs)}. Nothing was written.{advice}")
 
 
-def stage_training(inputs: Sequence[str], options: ReadOptions, work: Path) -> Staged:
-    batches = read_records(
-        inputs, options, want="labelled", batch_rows=TRAINING_ROWS, batch_chars=TRAINING_CHARACTERS
-    )
-    return _stage(refusing_broken(batches), inputs, work)
+def for_training(options: ReadOptions) -> Reading:
+    return Reading(options, "labelled", TRAINING_ROWS, TRAINING_CHARACTERS)
 
 
-def stage_queries(
-    inputs: Sequence[str], options: ReadOptions, work: Path, model: Model, *, labelled: bool
+def for_answering(options: ReadOptions, model: Model, request: Request) -> Reading:
+    n_neighbours = _EXPLAINED_PER_CHUNK if request.explain else _NEIGHBOURS_PER_CHUNK
+    rows = min(QUERY_ROWS, n_neighbours // min(model.settings.k, model.n_rows))
+    want = "labelled" if request.format is None else "texts"
+    return Reading(options, want, rows, QUERY_CHARACTERS, request.keep_columns)  # type: ignore[arg-type]
+
+
+def stage(
+    inputs: Sequence[str], reading: Reading, work: Place, make_job: Callable[[], StageJob] | None = None
 ) -> Staged:
-    rows = min(QUERY_ROWS, _NEIGHBOURS_PER_CHUNK // min(model.settings.k, model.n_rows))
-    batches = read_records(
-        inputs,
-        options,
-        want="labelled" if labelled else "texts",
-        batch_rows=rows,
-        batch_chars=QUERY_CHARACTERS,
-    )
-    return _stage(refusing_broken(batches) if labelled else batches, inputs, work)
-
-
-def refusing_broken(batches: Iterable[Records]) -> Iterator[Records]:
-    faults: list[str] = []
-    n_broken = 0
-    for records in batches:
-        n_broken += len(records.broken)
-        faults += records.faults(_MOST_NAMED - len(faults))
-        if not n_broken:
-            yield records
-    if n_broken:
-        more = [f"and {n_broken - len(faults):,} more"] if n_broken > len(faults) else []
-        rows = "1 row" if n_broken == 1 else f"{n_broken:,} rows"
-        raise InputError("\n  ".join([f"{rows} cannot be read. Mend or remove:", *faults, *more]))
-
-
-def _stage(batches: Iterable[Records], inputs: Sequence[str], work: Path) -> Staged:
-    layouts: dict[str, None] = {}
-
-    def watched() -> Iterator[Records]:
-        with progress("Reading", None, "rows") as advance:
-            for records in batches:
-                layouts[records.layout] = None
-                advance(len(records))
-                yield records
-
-    chunks = list(stage(watched(), work / "chunks"))
-    if not chunks:
-        raise InputError(f"There are no rows in {', '.join(inputs)}. Nothing was written.")
-    return Staged(chunks, list(layouts))
+    """With a job, the cluster's mappers parse the files that lie there. The driver parses all others."""
+    reader = Reader(reading)
+    items = reader.expand(inputs)
+    pieces = [
+        pieces_of(item, reader)
+        if make_job and isinstance(item, InputFile) and isinstance(item.path, RemotePath)
+        else []
+        for item in items
+    ]
+    parsed = iter(make_job().launch([*chain.from_iterable(pieces)], reading) if make_job and any(pieces) else [])
+    found: list[StagedChunk] = []
+    with progress("Reading", None, "rows") as advance:
+        for item, own in zip(items, pieces, strict=True):
+            remote = chain.from_iterable(islice(parsed, len(own)))
+            for staged in remote if own else stage_batches(reader.batches(item), work):
+                found.append(staged)
+                advance(staged.chunk.n_rows)
+    return Staged(inputs, found)

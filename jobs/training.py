@@ -2,28 +2,36 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
+import orjson
+
+from ..common.places import Place, place_of
 from ..common.publishing import publish
 from ..common.settings import Settings
 from ..corpus.chunks import Chunk
 from ..corpus.records import ReadOptions
 from ..model.draft import Draft
+from ..model.files import Shelf
 from .base import Job
-from .staging import Staged, stage_training
+from .screening import screen
+from .staging import for_training, stage
 
 
 class TrainingJob(Job):
     @cached_property
     def draft(self) -> Draft:
-        return Draft(self.work / "draft", Settings.from_file(self.work / "settings.toml"))
+        folder, settings = orjson.loads((self.work / "draft.json").read_bytes())
+        notes = Shelf(self.work / "notes", durable=False)
+        return Draft(Shelf(place_of(folder)), notes, Settings.from_mapping(settings))
 
-    def save_settings(self, settings: Settings) -> None:
-        publish(self.work / "settings.toml", settings.to_toml().encode())
+    def begin_draft(self, folder: Place, settings: Settings) -> None:
+        publish(self.work / "draft.json", orjson.dumps([str(folder), settings]), durable=False)
 
-    def words_path(self, chunk: Chunk) -> Path:
-        """Where WeightJob leaves a chunk's word counts, so that IndexJob need not segment it again."""
-        return self.work / "words" / chunk.digest
+    def batch_path(self, number: int) -> Place:
+        """Where WeightJob leaves analysed rows, so that IndexJob need not segment them again."""
+        return self.work / "batches" / str(number)
 
-    def stage(self, inputs: Sequence[str]) -> Staged:
-        return stage_training(inputs, ReadOptions(), self.work)
+    def stage(self, inputs: Sequence[str]) -> list[Chunk]:
+        staged, _ = screen(stage(inputs, for_training(ReadOptions()), self.work), self.work, None)
+        staged.refuse_empty()
+        return staged.chunks

@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from mrjob.step import MRStep
+
+from ..common.places import Place
 from ..common.publishing import publish
-from ..common.settings import Settings
+from ..common.settings import Settings, read_settings
 from ..corpus.chunks import Chunk
-from ..corpus.terms import analyser_for, words_of
-from ..model.draft import Learned, learn
-from ..weighting.counts import Counts, add_counts, count_rows, partition
+from ..model.draft import Learned, count, learn
+from ..model.rows import Batch
+from ..model.stretches import Stretch
+from ..weighting.counts import Counts, add_counts, partition
 from .training import TrainingJob
 from .wire import Pair, decode, encode
+
+_MOST_PARTITIONS = 256
 
 
 class WeightJob(TrainingJob):
@@ -19,34 +25,35 @@ class WeightJob(TrainingJob):
         super().configure_args()
         self.arg_parser.add_argument("--settings", type=Path, help="a TOML file of settings")
 
-    def mapper(self, _: None, task: dict[str, Any]) -> Iterator[Pair]:
-        """A chunk -> (partition, the chunk's counts of that partition's terms)"""
-        chunk, settings = Chunk(**task["chunk"]), self.draft.settings
-        records = chunk.read()
-        assert records.labels is not None
-        terms = analyser_for(settings.text).count(records.texts, rich=settings.uses_profiles)
-        publish(self.words_path(chunk), encode(words_of(terms)))
-        counts = count_rows(terms, records.labels, rich=settings.uses_profiles)
-        for number, part in enumerate(partition(counts, task["partitions"])):
-            yield number, encode(part)
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.map_tasks, reducer=self.learn_partition)]
 
-    def reducer(self, number: int, blocks: Iterator[bytes]) -> Iterator[Pair]:
+    def map_task(self, task: list[Any]) -> Iterator[Pair]:
+        """A chunk, or a model's stored rows -> (partition, their counts of that partition's terms)"""
+        (number, source, n_partitions), settings = task, self.draft.settings
+        batch = Stretch(**source).batch() if "shard" in source else Batch.of_records(Chunk(**source).read(), settings)
+        publish(self.batch_path(number), encode(batch), durable=False)
+        for place, part in enumerate(partition(count(batch, settings), n_partitions)):
+            yield [place], encode(part)
+
+    def learn_partition(self, key: list[int], blocks: Iterator[bytes]) -> Iterator[Pair]:
         """(partition, counts) -> (partition, its terms' weights and profiles)"""
         counts = add_counts([decode(Counts, block) for block in blocks])
-        yield number, encode(learn(counts, self.draft.settings))
+        yield key, encode(learn(counts, self.draft.settings))
 
-    def launch(self, chunks: Sequence[Chunk], settings: Settings) -> None:
-        """Run the job, and leave its result in the draft."""
-        self.save_settings(settings)
-        # A reducer then gets about as much as two mappers give, whatever the size of the input.
-        n_partitions = (len(chunks) + 1) // 2
-        tasks = [{"chunk": chunk, "partitions": n_partitions} for chunk in chunks]
-        blocks = dict(self.run_tasks(tasks, "Learning weights"))
-        self.draft.save_weights([decode(Learned, blocks.pop(number)) for number in range(n_partitions)])
+    def launch(self, sources: Sequence[Chunk | Stretch], folder: Place, settings: Settings) -> None:
+        """Run the job, and begin a draft in the folder with its result."""
+        self.begin_draft(folder, settings)
+        # A reducer then gets about as much as two mappers give.
+        n_partitions = min(len(sources) // 4 * 2 or min(len(sources), 2), _MOST_PARTITIONS)
+        tasks = [(number, source, n_partitions) for number, source in enumerate(sources)]
+        blocks = {key[0]: block for key, block in self.run_tasks(tasks, "Learning weights", n_keys=n_partitions)}
+        self.expect(len(blocks), n_partitions)
+        self.draft.save_weights([decode(Learned, blocks.pop(place)) for place in range(n_partitions)])
 
     def run_alone(self, inputs: Sequence[str]) -> None:
-        settings = Settings.from_file(self.options.settings) if self.options.settings else Settings()
-        self.launch(self.stage(inputs).chunks, settings)
+        settings = Settings(**read_settings(self.options.settings) if self.options.settings else {})
+        self.launch(self.stage(inputs), self.work / "draft", settings)
 
 
 if __name__ == "__main__":

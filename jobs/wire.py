@@ -1,37 +1,56 @@
 """What passes between tasks: a line is a JSON key and one block of thousands of rows, in base64."""
 
+import os
+from itertools import count
 from typing import Any
 
 import numpy as np
 import orjson
 import pybase64
 
-from ..common.arrays import Array, B, Bundle, flatten, rebuild
+from ..common.arrays import Array, B, Bundle, flatten, narrowed, rebuild
 
 Pair = tuple[Any, bytes]
 
 
 class BlockProtocol:
+    """A key is a list that begins with a number, which on Hadoop chooses the reducer."""
+
     def read(self, line: bytes) -> Pair:
         key, _, value = line.removesuffix(b"\n").partition(b"\t")
-        return orjson.loads(key), pybase64.b64decode(value, validate=True)
+        return orjson.loads(key[: key.rindex(b"]") + 1]), pybase64.b64decode(value, validate=True)
 
-    def write(self, key: Any, value: bytes) -> bytes:
-        return orjson.dumps(key) + b"\t" + pybase64.b64encode(value)
+    def write(self, key: list[Any], value: bytes) -> bytes:
+        spelled = orjson.dumps(key)
+        if (n_reducers := int(os.environ.get("mapreduce_job_reduces", 1))) > 1:  # noqa: SIM112
+            spelled += _salt(spelled, key[0] % n_reducers, n_reducers)
+        return spelled + b"\t" + pybase64.b64encode(value)
 
 
 class TaskProtocol:
-    """A line of the first step's input: the JSON of one task."""
+    """A line of the first step's input: the JSON list of one mapper's tasks."""
 
     def read(self, line: bytes) -> tuple[None, Any]:
         return None, orjson.loads(line.rpartition(b"\t")[2])  # Hadoop puts the line's offset before it
+
+
+def _salt(key: bytes, reducer: int, n_reducers: int) -> bytes:
+    """Hadoop deals keys by hash, which leaves a few large keys uneven. This ending makes the hash come out right."""
+
+    def text_hash(state: int, data: bytes) -> int:
+        for byte in memoryview(data).cast("b"):
+            state = (31 * state + byte) & 0x7FFFFFFF
+        return state
+
+    start = text_hash(1, key)
+    return next(salt for n in count() if text_hash(start, salt := b"%x" % n) % n_reducers == reducer)
 
 
 def encode(bundle: Bundle) -> bytes:
     """A JSON line that describes the arrays, and then their bytes."""
     header, bodies = [], []
     for _, array in flatten(bundle):
-        narrow = _narrowed(array)
+        narrow = narrowed(array)  # the shuffle costs by the byte
         header.append((array.dtype.str, narrow.dtype.str, array.shape))
         bodies.append(narrow.tobytes())
     return b"".join([orjson.dumps(header), b"\n", *bodies])
@@ -49,10 +68,3 @@ def decode(kind: type[B], block: bytes) -> B:
         return narrow.astype(dtype).reshape(shape)
 
     return rebuild(kind, next_array)
-
-
-def _narrowed(array: Array) -> Array:
-    """Most counts and positions are small, and the shuffle costs by the byte."""
-    if array.dtype.kind not in "iu" or array.itemsize == 1 or not array.size or array.min() < 0:
-        return array
-    return array.astype(np.min_scalar_type(array.max()), copy=False)

@@ -1,16 +1,16 @@
-"""A generation's array files: one .npy for each array, with its size and checksum."""
+"""A generation's arrays: one .npy file for each, with its size and checksum."""
 
 import io
-import mmap
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+import orjson
 import xxhash
 
-from ..common.arrays import Array, B, Bundle, flatten, rebuild
+from ..common.arrays import Array, B, Bundle, Single, flatten, rebuild
 from ..common.errors import DamagedModelError
+from ..common.places import Place, sizes
 from ..common.publishing import publish
 
 
@@ -22,50 +22,83 @@ class FileFacts(TypedDict):
 Files = dict[str, FileFacts]
 
 
-def save_bundle(bundle: Bundle, folder: Path, name: str) -> Files:
-    files: Files = {}
-    for field, array in flatten(bundle):
+class Shelf:
+    """Bundles by name: mapped from a local folder, fetched from a remote one, or with no folder in memory."""
+
+    def __init__(self, folder: Place | None, files: Files | None = None, *, durable: bool = True) -> None:
+        self.folder, self.files, self._durable = folder, dict(files or {}), durable
+        self._arrays: dict[str, Array] = {}
+
+    def save(self, name: str, bundle: Bundle) -> None:
+        for field, array in flatten(bundle):
+            self._save_array(f"{name}/{field}.npy", array)
+
+    def load(self, kind: type[B], name: str, prefix: str = "") -> B:
+        return rebuild(kind, lambda field: self._array(f"{name}/{field}.npy"), prefix)
+
+    def save_json(self, name: str, value: object) -> None:
+        self.save(name, Single(np.frombuffer(orjson.dumps(value), np.uint8)))
+
+    def load_json(self, name: str) -> Any:
+        return orjson.loads(self.load(Single, name).values.tobytes())
+
+    def copy_to(self, folder: Place | None) -> "Shelf":
+        copy = Shelf(folder)
+        for file in sorted(self.files.keys() | self._arrays.keys()):
+            array = self._arrays[file] if file in self._arrays else self._read(file)
+            copy._save_array(file, np.array(array) if folder is None else array)
+        return copy
+
+    def check_sizes(self) -> None:
+        assert self.folder is not None
+        found = sizes(self.folder)
+        for file, facts in self.files.items():
+            if file not in found:
+                raise damaged(self.folder / file, "is missing")
+            if found[file] != facts["size"]:
+                fault = f"has {found[file]:,} bytes where the manifest says {facts['size']:,}"
+                raise damaged(self.folder / file, fault)
+
+    def verify(self) -> None:
+        self.check_sizes()
+        for file in self.files:
+            self._checked_bytes(file)
+
+    def _save_array(self, file: str, array: Array) -> None:
+        if self.folder is None:
+            self._arrays[file] = array
+            return
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
-        data, file = buffer.getvalue(), f"{name}/{field}.npy"
-        publish(folder / file, data)
-        files[file] = {"size": len(data), "xxh128": xxhash.xxh3_128_hexdigest(data)}
-    return files
+        data = buffer.getvalue()
+        publish(self.folder / file, data, durable=self._durable)
+        self.files[file] = {"size": len(data), "xxh128": xxhash.xxh3_128_hexdigest(data)}
 
+    def _array(self, file: str) -> Array:
+        if file not in self._arrays:
+            if isinstance(self.folder, Path) and file.startswith("shards/") and len(self._arrays) > 200:
+                return self._read(file)  # each map holds a file open, and thousands of shards would use them up
+            self._arrays[file] = self._read(file)
+        return self._arrays[file]
 
-def map_bundle(kind: type[B], folder: Path, name: str) -> B:
-    def map_array(field: str) -> Array:
-        path = folder / name / f"{field}.npy"
+    def _read(self, file: str) -> Array:
+        assert self.folder is not None
+        path = self.folder / file
         try:
-            # Copy-on-write, as numba would compile every kernel again for read-only arrays.
-            return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+            if isinstance(path, Path):
+                # Copy-on-write, as numba would compile every kernel again for read-only arrays.
+                return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+            return np.asarray(np.load(io.BytesIO(self._checked_bytes(file)), allow_pickle=False))
         except (ValueError, EOFError) as error:
             raise damaged(path, "is not an array") from error
 
-    return rebuild(kind, map_array)
+    def _checked_bytes(self, file: str) -> bytes:
+        assert self.folder is not None
+        data = (self.folder / file).read_bytes()
+        if file in self.files and xxhash.xxh3_128_hexdigest(data) != self.files[file]["xxh128"]:
+            raise damaged(self.folder / file, "does not match its checksum")
+        return data
 
 
-def check_sizes(folder: Path, files: Mapping[str, FileFacts]) -> None:
-    for file, facts in files.items():
-        path = folder / file
-        if not path.is_file():
-            raise damaged(path, "is missing")
-        if (size := path.stat().st_size) != facts["size"]:
-            raise damaged(path, f"has {size:,} bytes where the manifest says {facts['size']:,}")
-
-
-def verify(folder: Path, files: Mapping[str, FileFacts]) -> None:
-    check_sizes(folder, files)
-    for file, facts in files.items():
-        with (
-            (folder / file).open("rb") as stream,
-            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        ):
-            if xxhash.xxh3_128_hexdigest(data) != facts["xxh128"]:
-                raise damaged(folder / file, "does not match its checksum")
-
-
-def damaged(path: Path, fault: str) -> DamagedModelError:
-    return DamagedModelError(
-        f"The model is damaged: {path} {fault}. Restore it from a copy, or train it again."
-    )
+def damaged(path: Place, fault: str) -> DamagedModelError:
+    return DamagedModelError(f"The model is damaged: {path} {fault}. Restore it from a copy, or train it again.")

@@ -1,7 +1,7 @@
 """A model folder: generations that never change, and one pointer, written last, that names the live one."""
 
 import re
-import shutil
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,17 +9,21 @@ from pathlib import Path
 import orjson
 
 from ..common.errors import DamagedModelError, ModelError
-from ..common.publishing import locked, publishing, remove
-from .files import damaged, verify
-from .manifest import FORMAT, Manifest, read_versioned
+from ..common.locking import LEASES, locked
+from ..common.places import Place, is_within, names_in, remove
+from ..common.publishing import move, publish, publishing
+from .files import damaged
+from .manifest import FORMAT, MANIFEST, read_versioned
 from .stored import Model, open_generation
 
 POINTER, GENERATIONS, WORK = "entroknn.json", "generations", ".entroknn-work"
 _FINGERPRINT = re.compile("[0-9a-f]{16}")
+# A remote generation's readers hold no lock, so it is kept this long after it was last named.
+_RETIRED, _GRACE_SECONDS = "retired.json", 7 * 24 * 3600
 
 
 @contextmanager
-def using_model(folder: Path) -> Iterator[Model]:
+def using_model(folder: Place) -> Iterator[Model]:
     """The live generation. It is not removed before the block ends, however often it is replaced."""
     with ExitStack() as held:
         while True:
@@ -30,12 +34,12 @@ def using_model(folder: Path) -> Iterator[Model]:
             except FileNotFoundError as error:
                 if generation == _live_generation(folder):
                     raise damaged(generation, "is missing") from error
-        Model(generation).check()
+        Model.at(generation).shelf.check_sizes()
         yield open_generation(generation)
 
 
 @contextmanager
-def replacing_model(folder: Path) -> Iterator[Path]:
+def replacing_model(folder: Place) -> Iterator[Place]:
     """Wait for any other writer, and yield a private work folder on the model's own disk."""
     with ExitStack() as held:
         while True:
@@ -46,77 +50,102 @@ def replacing_model(folder: Path) -> Iterator[Path]:
                 held.enter_context(locked(folder))
                 break
         remove(folder / WORK / "draft")
-        (folder / WORK).mkdir(mode=0o700, exist_ok=True)
+        (folder / WORK).mkdir(0o700, parents=True, exist_ok=True)
         try:
             yield folder / WORK
         finally:
             remove(folder / WORK)
-            if is_new and not any(folder.iterdir()):
+            if is_new and isinstance(folder, Path) and not names_in(folder):
                 folder.rmdir()
 
 
-def publish_model(draft: Path, folder: Path) -> None:
+def publish_model(draft: Model, folder: Place) -> None:
     """Within `replacing_model`: make a finished draft the live generation, and keep the previous one."""
-    if not draft.is_relative_to(folder.absolute()):
-        draft = Path(shutil.move(draft, folder / WORK / "draft"))  # only a rename within one disk is atomic
-    manifest = Manifest.read(draft)
-    verify(draft, manifest.files)
-    generation = folder / GENERATIONS / manifest.fingerprint
-    if generation.exists():
-        # The same model again. Replacing file by file mends any damage, and disturbs no reader.
-        for file in [path for path in draft.rglob("*") if path.is_file()]:
-            (generation / file.relative_to(draft)).parent.mkdir(parents=True, exist_ok=True)
-            file.replace(generation / file.relative_to(draft))
-    else:
+    if draft.shelf.folder is None or (isinstance(folder, Path) and not is_within(draft.generation, folder)):
+        draft = draft.copy_to(folder / WORK / "draft")  # only a rename within one disk is atomic
+    draft.shelf.verify()
+    source, generation = draft.generation, folder / GENERATIONS / draft.manifest.fingerprint
+    if isinstance(source, Path) and isinstance(generation, Path) and not generation.exists():
         generation.parent.mkdir(exist_ok=True)
-        draft.rename(generation)
+        source.rename(generation)
+    else:
+        # If it is the same model again, going file by file mends any damage.
+        for file in [*draft.manifest.files, MANIFEST]:
+            move(source / file, generation / file)
     replaced = []
     with suppress(ModelError):  # there is none yet, or it is damaged and this is the remedy
         replaced = _read_pointer(folder)
     _point_to(folder, list(dict.fromkeys([generation.name, *replaced]))[:2])
 
 
-def is_model_file(path: Path, folder: Path) -> bool:
-    return any(path.is_relative_to(folder.resolve() / name) for name in (POINTER, GENERATIONS))
+def restore_previous(folder: Place) -> Model:
+    """Swap the live generation and the previous one."""
+    require_model(folder)
+    with replacing_model(folder):
+        names = _read_pointer(folder)[::-1]
+        if len(names) < 2:
+            raise ModelError(f"{folder} has no previous generation, so there is nothing to undo.")
+        model = Model.at(folder / GENERATIONS / names[0])
+        model.shelf.verify()
+        _point_to(folder, names)
+    return model
 
 
-def _point_to(folder: Path, names: list[str]) -> None:
-    with publishing(folder / POINTER, drafts=folder / WORK) as file:
-        file.write(orjson.dumps({"format": FORMAT, "generations": names}, option=orjson.OPT_INDENT_2))
-    for generation in (folder / GENERATIONS).iterdir():
-        if generation.name not in names and _FINGERPRINT.fullmatch(generation.name):
-            with suppress(BlockingIOError), locked(generation, wait=False):
-                remove(generation)
+def require_model(folder: Place) -> None:
+    _read_pointer(folder)
 
 
-def _read_pointer(folder: Path) -> list[str]:
+def is_model_file(place: Place, folder: Place) -> bool:
+    return any(is_within(place, folder / name) for name in (POINTER, GENERATIONS))
+
+
+def _point_to(folder: Place, names: list[str]) -> None:
+    pointer = orjson.dumps({"format": FORMAT, "generations": names}, option=orjson.OPT_INDENT_2)
+    if isinstance(folder, Path):
+        with publishing(folder / POINTER, drafts=folder / WORK) as file:
+            file.write(pointer)
+    else:
+        publish(folder / POINTER, pointer)
+    unnamed = set(filter(_FINGERPRINT.fullmatch, names_in(folder / GENERATIONS))) - set(names)
+    for name in unnamed if isinstance(folder, Path) else _past_their_grace(folder, unnamed):
+        with suppress(BlockingIOError), locked(folder / GENERATIONS / name, wait=False):
+            remove(folder / GENERATIONS / name)
+
+
+def _past_their_grace(folder: Place, unnamed: set[str]) -> set[str]:
+    record, now = folder / GENERATIONS / _RETIRED, int(time.time())
+    known = orjson.loads(record.read_bytes()) if record.exists() else {}
+    since = {name: known.get(name, now) for name in unnamed}
+    publish(record, orjson.dumps(since))
+    return {name for name in unnamed if now - since[name] >= _GRACE_SECONDS}
+
+
+def _read_pointer(folder: Place) -> list[str]:
     """The live generation's name, and then the previous one's."""
     path = folder / POINTER
     if not path.exists():
-        raise ModelError(
-            f"There is no model in {folder}. Train one with: entroknn train INPUT --model {folder}"
-        )
+        raise ModelError(f"There is no model in {folder}. Train one with: entroknn train INPUT --model {folder}")
     names = read_versioned(path).get("generations")
     if not (isinstance(names, list) and names and all(_FINGERPRINT.fullmatch(str(name)) for name in names)):
         raise damaged(path, "names no generation")
     return names
 
 
-def _live_generation(folder: Path) -> Path:
+def _live_generation(folder: Place) -> Place:
     return (folder / GENERATIONS / _read_pointer(folder)[0]).resolve()
 
 
-def _refuse_foreign(folder: Path) -> None:
+def _refuse_foreign(folder: Place) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
         raise ModelError(f"{folder} is a file. Give --model a new or empty folder, or an existing model.")
-    names = {path.name for path in folder.iterdir()}
+    names = names_in(folder)
     if POINTER in names:
         with suppress(DamagedModelError):
             _read_pointer(folder)  # never write over a model of a later format
     # A first training that was killed leaves its work folder, and perhaps a generation.
-    elif names - ({WORK, GENERATIONS} if WORK in names else set()):
+    elif names - ({WORK, LEASES, GENERATIONS} if names & {WORK, LEASES} else set()):
         raise ModelError(
             f"{folder} is not empty and holds no entroknn model, so it was left alone. "
             "Give --model a new or empty folder, or an existing model."

@@ -2,14 +2,16 @@
 
 import unicodedata
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import orjson
 import xxhash
 
 from ..common.errors import ModelError, UsageError
+from ..common.places import Place
 from ..common.settings import Settings
+from .blend import Mix
+from .calibration import Calibration
 from .files import Files, damaged
 
 FORMAT = 1
@@ -22,6 +24,9 @@ class Manifest:
     versions: dict[str, str]
     labels: list[str]  # sorted; a class is a position in this list
     shard_rows: list[int]
+    kept: dict[str, int]  # what a method that prunes has kept
+    mix: Mix
+    calibration: Calibration
     files: Files
     format: int = FORMAT
 
@@ -34,16 +39,18 @@ class Manifest:
         return xxhash.xxh3_64_hexdigest(self.to_json())
 
     @staticmethod
-    def read(generation: Path) -> "Manifest":
+    def read(generation: Place) -> "Manifest":
         path = generation / MANIFEST
         values = read_versioned(path)
         try:
-            return Manifest(Settings.from_mapping(values.pop("settings")), **values)
+            values["settings"] = Settings.from_mapping(values["settings"])
+            values["mix"], values["calibration"] = Mix(**values["mix"]), Calibration(**values["calibration"])
+            return Manifest(**values)
         except (KeyError, TypeError, UsageError) as error:
             raise damaged(path, f"is not a manifest ({error})") from error
 
 
-def read_versioned(path: Path) -> dict[str, Any]:
+def read_versioned(path: Place) -> dict[str, Any]:
     """Read one of a model's JSON files, if this version can."""
     try:
         values: dict[str, Any] = orjson.loads(path.read_bytes())

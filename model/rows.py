@@ -4,116 +4,129 @@ Rows are ordered by hashes of their ids, and a shard is one stretch of that orde
 number in the model whatever the order of the input and however many shards there are.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest
 
-from ..common.arrays import Array, Lists, Sparse, number_lists, pack_strings, stack, unpack_strings
-from ..common.errors import InputError
+from ..common.arrays import Array, Lists, Sparse, number_lists, pack_strings, sorted_union, stack, take, unpack_strings
+from ..common.settings import Settings
+from ..corpus.chunks import hashes_of
 from ..corpus.records import Records
+from ..corpus.terms import analyser_for
+from ..weighting.vocabulary import Numbered
 
-_MOST_NAMED = 10
+
+class Texts(NamedTuple):
+    ids: Lists
+    texts: Lists
+
+
+class Facts(NamedTuple):
+    classes: Lists
+    pinned: Array
+    keys: Array  # of the normalised texts
+    stem_hashes: Array  # of the ids, up to any #
+    id_hashes: Array
 
 
 class Rows(NamedTuple):
-    ids: Lists
-    texts: Lists
-    pinned: Array
-    words: Sparse  # term counts
+    """Terms and classes are positions in the tables of the batch or the model that holds the rows."""
 
-    def take(self, rows: Array) -> "Rows":
-        return Rows(self.ids.take(rows), self.texts.take(rows), self.pinned[rows], self.words.take(rows))
+    texts: Texts
+    facts: Facts
+    terms: Sparse
+
+    def label_lists(self, labels: Sequence[str]) -> list[list[str]]:
+        names = [labels[number] for number in self.facts.classes.items.tolist()]
+        return [names[first:last] for first, last in pairwise(self.facts.classes.starts.tolist())]
+
+    def as_records(self, labels: Sequence[str]) -> Records:
+        ids, texts = map(unpack_strings, self.texts)
+        return Records.of(texts, self.label_lists(labels), ids, np.flatnonzero(self.facts.pinned).tolist())
 
 
-class DealtRows(NamedTuple):
+class Dealt(NamedTuple):
     """Rows on their way to a shard."""
 
     rows: Rows
-    classes: Lists
-    lacks_id: Array  # such a row's id still wants its occurrence number
-    stem_hashes: Array
-    lines: Array
-    sources: Lists  # one for each deal
-    source_sizes: Array
+    lacks_id: Array  # such a row's id is still open to another occurrence number
 
 
-def deal(
-    records: Records, words: Sparse, labels: Sequence[str], n_shards: int
-) -> Iterator[tuple[int, DealtRows]]:
-    """Split a chunk's rows by shard."""
-    assert records.labels is not None
-    given_rows = zip(records.ids, records.texts, records.labels, strict=True)
-    ids = [given or _made_id(text, own_labels) for given, text, own_labels in given_rows]
-    pinned = np.zeros(len(records), np.bool_)
-    pinned[records.pinned] = True
-    rows = Rows(pack_strings(ids), pack_strings(records.texts), pinned, words)
-    classes = number_lists(records.labels, labels)
-    lacks_id, lines = np.array([not given for given in records.ids]), np.array(records.lines)
-    stem_hashes = _hashes([row_id.partition("#")[0] for row_id in ids])
-    shards = (stem_hashes >> np.uint64(32)) * np.uint64(n_shards) >> np.uint64(32)
-    for shard in np.unique(shards).tolist():
-        own = np.flatnonzero(shards == shard)
-        source = pack_strings([records.source]), np.array([len(own)])
-        yield (
-            shard,
-            DealtRows(
-                rows.take(own), classes.take(own), lacks_id[own], stem_hashes[own], lines[own], *source
-            ),
-        )
+class Batch(NamedTuple):
+    """Analysed rows, with just the terms and the labels that they hold."""
+
+    dealt: Dealt
+    vocabulary: Array
+    labels: Lists
+
+    @property
+    def terms(self) -> Numbered:
+        return Numbered(self.vocabulary, self.dealt.rows.terms)
+
+    @staticmethod
+    def of_records(records: Records, settings: Settings) -> "Batch":
+        assert records.labels is not None
+        hashed, keys = analyser_for(settings.text).analyse(records.texts, rich=settings.uses_profiles)
+        given = zip(records.ids, records.texts, records.labels, strict=True)
+        ids = [row_id or _made_id(text, labels) for row_id, text, labels in given]
+        labels, pinned = sorted_union(records.labels), np.zeros(len(records), np.bool_)
+        pinned[records.pinned] = True
+        id_hashes = hashes_of(ids)
+        stem_hashes = hashes_of([each.partition("#")[0] for each in ids]) if "#" in "".join(ids) else id_hashes
+        facts = Facts(number_lists(records.labels, labels), pinned, keys, stem_hashes, id_hashes)
+        vocabulary, terms = Numbered.of(hashed)
+        rows = Rows(Texts(pack_strings(ids), pack_strings(records.texts)), facts, terms)
+        lacks_id = np.array([not row_id for row_id in records.ids], np.bool_)
+        return Batch(Dealt(rows, lacks_id), vocabulary, pack_strings(labels))
+
+    @staticmethod
+    def of_rows(rows: Rows, vocabulary: Array, labels: Sequence[str]) -> "Batch":
+        """From rows of a model, which need not be analysed again."""
+        vocabulary, terms = Numbered(vocabulary, rows.terms).compact()
+        held, classes = np.unique(rows.facts.classes.items, return_inverse=True)
+        dealt = Dealt(_renumbered(rows, terms.columns, classes), np.zeros(terms.n_rows, np.bool_))
+        return Batch(dealt, vocabulary, pack_strings([labels[number] for number in held]))
+
+    def deal(self, term_numbers: Array, labels: Sequence[str], n_shards: int) -> Iterator[tuple[int, Dealt]]:
+        """Split by shard, with the model's numbers for the terms and the classes."""
+        rows = self.dealt.rows
+        classes = number_lists([unpack_strings(self.labels)], labels).items[rows.facts.classes.items]
+        dealt = self.dealt._replace(rows=_renumbered(rows, term_numbers[rows.terms.columns], classes))
+        shards = (rows.facts.stem_hashes >> np.uint64(32)) * np.uint64(n_shards) >> np.uint64(32)
+        for shard in range(n_shards):
+            yield shard, dealt if n_shards == 1 else take(dealt, np.flatnonzero(shards == shard))
 
 
-def settle(deals: Sequence[DealtRows]) -> tuple[Rows, Lists]:
-    """One shard's rows and their classes, with final ids, in order."""
-    dealt = stack(deals)
-    ids = unpack_strings(dealt.rows.ids)
-    occurrences: Counter[str] = Counter()
-    lacking = np.flatnonzero(dealt.lacks_id)
-    for row in lacking[np.argsort(dealt.rows.pinned[lacking], kind="stable")].tolist():
-        occurrences[ids[row]] += 1
-        ids[row] += f"-{occurrences[ids[row]]}"
-    id_hashes = _hashes(ids)
-    order = np.lexsort((id_hashes, dealt.stem_hashes))
-    _refuse_repeated_ids(dealt, ids, order, id_hashes)
-    rows = dealt.rows._replace(ids=pack_strings(ids)) if len(lacking) else dealt.rows
-    return rows.take(order), dealt.classes.take(order)
+def settle(deals: Sequence[Dealt]) -> Rows:
+    """One shard's rows, with final ids, in order."""
+    rows, lacks_id = stack(deals)
+    order = np.lexsort((rows.facts.pinned, lacks_id, rows.facts.id_hashes))
+    repeats = order[1:][np.diff(rows.facts.id_hashes[order]) == 0]
+    if len(repeats := repeats[lacks_id[repeats]]):
+        ids, id_hashes = unpack_strings(rows.texts.ids), rows.facts.id_hashes.copy()
+        taken = set(ids)
+        free_ids = {ids[row]: _later_ids(ids[row], taken) for row in repeats.tolist()}
+        for row in repeats.tolist():
+            ids[row] = next(free_ids[ids[row]])
+        id_hashes[repeats] = hashes_of([ids[row] for row in repeats.tolist()])
+        rows = Rows(rows.texts._replace(ids=pack_strings(ids)), rows.facts._replace(id_hashes=id_hashes), rows.terms)
+        order = np.argsort(id_hashes, kind="stable")
+    return take(rows, order[np.argsort(rows.facts.stem_hashes[order], kind="stable")])
 
 
-def no_rows() -> DealtRows:
-    """What an empty shard is made from."""
-    none, strings = np.zeros(0, np.int64), pack_strings([])
-    words = Sparse(strings.starts, none.astype(np.uint64), none.astype(np.uint32))
-    rows = Rows(strings, strings, none.astype(np.bool_), words)
-    classes = Lists(strings.starts, none.astype(np.int32))
-    return DealtRows(rows, classes, rows.pinned, words.columns, none, strings, none)
+def _renumbered(rows: Rows, terms: Array, classes: Array) -> Rows:
+    facts = rows.facts._replace(classes=rows.facts.classes._replace(items=classes.astype(np.int32)))
+    return Rows(rows.texts, facts, rows.terms._replace(columns=terms))
 
 
 def _made_id(text: str, labels: Sequence[str]) -> str:
     # The stem, before the #, orders the rows first. It holds only the text, so renaming a label moves no tie.
     label_hash = xxh3_64_hexdigest("\0".join(labels).encode())
-    return f"{xxh3_64_hexdigest(text.encode())}#{label_hash}"
+    return f"{xxh3_64_hexdigest(text.encode())}#{label_hash}-1"
 
 
-def _hashes(strings: Sequence[str]) -> Array:
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, strings)), np.uint64, len(strings))
-
-
-def _refuse_repeated_ids(dealt: DealtRows, ids: Sequence[str], order: Array, id_hashes: Array) -> None:
-    repeats = np.flatnonzero(np.diff(id_hashes[order]) == 0)
-    if not len(repeats):
-        return
-    sources = np.repeat(unpack_strings(dealt.sources), dealt.source_sizes)
-
-    def describe(pair: Array) -> str:
-        places = (
-            f"{source}, line {line}"
-            for source, line in sorted(zip(sources[pair], dealt.lines[pair], strict=True))
-        )
-        return f"\n  {ids[pair[0]]!r}: " + " and ".join(places)
-
-    raise InputError(
-        "An id is given twice. Give each row its own id, or drop the id column and have ids made."
-        + "".join(describe(order[repeat : repeat + 2]) for repeat in repeats[:_MOST_NAMED])
-    )
+def _later_ids(first: str, taken: set[str]) -> Iterator[str]:
+    return (later for number in count(2) if (later := f"{first[:-1]}{number}") not in taken)

@@ -5,63 +5,86 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Array, Lists, Sparse
-from ..common.kernels import exp, kernel, ln
+from ..common.kernels import LANES, exp, kernel, ln, prefetch
 from ..index.neighbours import LAST_ROW
-from .blend import PROFILE_UNIT, add_profiles
+from ..weighting.profiles import PROFILE_UNIT, add_profiles
 from .stored import Classes
 
 
 class Rule(NamedTuple):
-    """score(c) = ln(share of the vote for c + floor) + profile_weight x (c's profile)"""
+    """score(c) = vote_weight x ln(share of the vote for c + floor) + profile_weight x (c's profile)"""
 
     power: float
-    floor: float
-    profile_weight: float
+    floor: float = 0.0
+    vote_weight: float = 1.0
+    profile_weight: float = 0.0
 
 
 class Ranking(NamedTuple):
-    """Both of shape (queries, top), best first. Only classes with some evidence appear; -1 pads."""
+    """Of shape (queries, top), best first. Only classes with some evidence appear; -1 pads."""
 
     classes: Array
     probabilities: Array  # the softmax of the scores
+    shares: Array  # of the vote
+    everything: Array  # every class's probability, of shape (queries, classes), or no columns if not wanted
 
 
 def vote(
-    neighbours: Array, rich: Sparse, strengths: Sparse, classes: Classes, rule: Rule, top: int
+    neighbours: Array,
+    rich: Sparse,
+    table: Sparse,
+    factors: Sparse,
+    classes: Classes,
+    rule: Rule,
+    top: int,
+    *,
+    everything: bool,
 ) -> Ranking:
-    """Rank the classes. Ties go to the class with the best neighbour, then to the one that appears first."""
-    shape = len(neighbours), top
-    ranking = Ranking(np.full(shape, -1, np.int32), np.zeros(shape))
-    _vote(neighbours, rich, strengths, classes, rule, ranking)
+    """Rank the classes. Ties go to the class with the best neighbour, then to the one that appears first.
+
+    If `factors` has rows, each class's vote is multiplied by its value there.
+    """
+    shape, width = (len(neighbours), top), len(classes.precedence) if everything else 0
+    ranking = Ranking(np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape), np.zeros((shape[0], width)))
+    _vote(neighbours, rich, table, factors, classes, rule, ranking)
     return ranking
 
 
 @kernel
-def voting_weight(similarity: float, best_similarity: float, power: float) -> float:
+def voting_weights(neighbours: Array, power: float, weights: Array) -> None:
     """Relative to the best neighbour's, so that no power makes all weights vanish."""
-    ratio = similarity / best_similarity
-    if power != int(power):
-        return exp(power * ln(ratio))
-    weight = 1.0
-    for _ in range(int(power)):
-        weight *= ratio
-    return max(weight, 1e-300)
+    best = max(float(neighbours[0] >> 32), 1.0)
+    for place in range(len(neighbours)):
+        ratio, weight = (neighbours[place] >> 32) / best, 1.0
+        if power != int(power):
+            weight = exp(power * ln(ratio)) if ratio else 0.0
+        else:
+            for _ in range(int(power)):
+                weight *= ratio
+        weights[place] = max(weight, 1e-290) if ratio else 0.0
 
 
 @kernel
 def _count_votes(
-    neighbours: Array, of_rows: Lists, power: float, votes: Array, places: Array, listed: Array, size: int
+    neighbours: Array,
+    weights: Array,
+    of_rows: Lists,
+    factors: Array,
+    votes: Array,
+    places: Array,
+    listed: Array,
+    size: int,
 ) -> tuple[float, int]:
     """Add up the votes, note each class's best place, and list it. Return the total and the list's size."""
     total = 0.0
     for place in range(len(neighbours)):
         if not neighbours[place]:
             break
-        row = LAST_ROW - (neighbours[place] & LAST_ROW)
-        weight = voting_weight(float(neighbours[place] >> 32), float(neighbours[0] >> 32), power)
-        for entry in range(of_rows.starts[row], of_rows.starts[row + 1]):
-            number = of_rows.items[entry]
-            if not votes[number]:
+        row = np.uint64(LAST_ROW - (neighbours[place] & LAST_ROW))
+        for entry in range(np.uint64(of_rows.starts[row]), np.uint64(of_rows.starts[row + np.uint64(1)])):
+            number = np.uint32(of_rows.items[entry])
+            weight = weights[place] * factors[number]
+            if weight and not votes[number]:
                 places[number], listed[size] = place, number
                 size += 1
             votes[number] += weight
@@ -70,51 +93,84 @@ def _count_votes(
 
 
 @kernel
+def _prefetch_classes(neighbours: Array, query: int, of_rows: Lists) -> None:
+    if query + 2 < len(neighbours):
+        for place in range(neighbours.shape[1]):
+            prefetch(of_rows.starts, LAST_ROW - (neighbours[query + 2, place] & LAST_ROW))
+            if neighbours[query + 1, place]:
+                prefetch(of_rows.items, of_rows.starts[LAST_ROW - (neighbours[query + 1, place] & LAST_ROW)])
+
+
+@kernel
 def _vote(
-    neighbours: Array, rich: Sparse, strengths: Sparse, classes: Classes, rule: Rule, ranking: Ranking
+    neighbours: Array, rich: Sparse, table: Sparse, factors: Sparse, classes: Classes, rule: Rule, ranking: Ranking
 ) -> None:
-    precedence = classes.precedence
+    precedence, has_factors = classes.precedence, len(factors.starts) > 1
     n_classes, k, top = len(precedence), neighbours.shape[1], ranking.classes.shape[1]
-    votes, sums, scores = np.zeros(n_classes), np.zeros(n_classes, np.int64), np.empty(n_classes)
-    places, listed = np.full(n_classes, k), np.empty(2 * n_classes, np.int32)
-    bare_score = ln(rule.floor) if rule.floor else 0.0  # of a class with no evidence
+    votes, sums, factor_of = (
+        np.zeros(n_classes),
+        np.zeros(n_classes + LANES, np.float32),
+        np.full(n_classes, 1.0 - has_factors),
+    )
+    places, listed, weights = np.full(n_classes, k), np.empty(2 * n_classes, np.int32), np.empty(k)
+    scores, shares, ranked = (
+        np.empty(n_classes),
+        np.empty(n_classes),
+        np.empty(top, np.int64),
+    )  # by position in `listed`
+    bare_score = rule.vote_weight * ln(rule.floor) if rule.floor else 0.0  # of a class with no evidence
 
     def beats(one: int, other: int) -> bool:
         if scores[one] != scores[other]:
             return bool(scores[one] > scores[other])
+        one, other = listed[one], listed[other]
         return bool((places[one], precedence[one]) < (places[other], precedence[other]))
 
     for query in range(len(neighbours)):
-        size = add_profiles(rich, query, strengths, sums, listed)
-        total, size = _count_votes(
-            neighbours[query], classes.of_rows, rule.power, votes, places, listed, size
-        )
+        _prefetch_classes(neighbours, query, classes.of_rows)
+        size = add_profiles(rich, query, table, sums, listed)
+        voting_weights(neighbours[query], rule.power, weights)
+        entries = range(factors.starts[query], factors.starts[query + 1]) if has_factors else range(0)
+        for entry in entries:
+            factor_of[factors.columns[entry]] = factors.values[entry]
+        total, size = _count_votes(neighbours[query], weights, classes.of_rows, factor_of, votes, places, listed, size)
+        for entry in entries:
+            factor_of[factors.columns[entry]] = 0.0
         n_scored = 0
         for position in range(size):
-            number = listed[position]
+            number = np.uint32(listed[position])
             if votes[number] or sums[number]:
-                scores[number] = ln(votes[number] / total + rule.floor) if votes[number] else bare_score
-                scores[number] += rule.profile_weight * (sums[number] * PROFILE_UNIT)
-                votes[number], sums[number], listed[n_scored] = 0.0, 0, number
+                share = votes[number] / total if votes[number] else 0.0
+                score = rule.vote_weight * ln(share + rule.floor) if share else bare_score
+                scores[n_scored] = score + rule.profile_weight * (sums[number] * PROFILE_UNIT)
+                shares[n_scored], listed[n_scored], votes[number], sums[number] = share, number, 0.0, 0.0
                 n_scored += 1
         if not n_scored:
             continue
 
         for position in range(n_scored):
-            number, place = listed[position], min(position, top)
-            while place and beats(number, ranking.classes[query, place - 1]):
+            place = min(position, top)
+            while place and beats(position, ranked[place - 1]):
                 if place < top:
-                    ranking.classes[query, place] = ranking.classes[query, place - 1]
+                    ranked[place] = ranked[place - 1]
                 place -= 1
             if place < top:
-                ranking.classes[query, place] = number
+                ranked[place] = position
 
-        best = scores[ranking.classes[query, 0]]
-        mass = (n_classes - n_scored) * exp(bare_score - best) if rule.floor else 0.0
+        best = scores[ranked[0]]
+        # A class that nothing speaks for is never likelier than the answer.
+        bare_odds = exp(min(bare_score - best, -1e-9)) if rule.floor else 0.0
         for position in range(n_scored):
-            number = listed[position]
-            scores[number] = exp(scores[number] - best)
-            mass += scores[number]
-            places[number] = k
+            scores[position] = exp(scores[position] - best)
+        mass = (n_classes - n_scored) * bare_odds
+        for position in range(n_scored):
+            mass += scores[position]
+            places[np.uint32(listed[position])] = k
         for place in range(min(top, n_scored)):
-            ranking.probabilities[query, place] = scores[ranking.classes[query, place]] / mass
+            position = ranked[place]
+            ranking.classes[query, place], ranking.shares[query, place] = listed[position], shares[position]
+            ranking.probabilities[query, place] = scores[position] / mass
+        if ranking.everything.shape[1]:
+            ranking.everything[query] = bare_odds / mass
+            for position in range(n_scored):
+                ranking.everything[query, listed[position]] = scores[position] / mass

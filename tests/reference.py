@@ -102,9 +102,7 @@ class Reference:
             votes.update(dict.fromkeys(labels, similarity**3))
         if self.method == "knn":
             return {label: vote / votes.total() for label, vote in votes.items()}
-        if not any(
-            kind != "character" and (kind, spelling) in self.idf for kind, spelling in rich_terms(text)
-        ):
+        if not any(kind != "character" and (kind, spelling) in self.idf for kind, spelling in rich_terms(text)):
             return {}
         query, odds = unit(rich_terms(text), self.idf), {}
         mean_total = sum(mass.total() for mass in self.mass.values()) / len(self.mass)

@@ -38,11 +38,7 @@ def test_rows_keep_their_order_and_get_their_position_as_id(shop):
 def test_a_line_end_inside_a_text(shop, runner):
     new = shop.write("new.csv", 'id,text\r\nq1,"华为\r\n手机"\r\nq2,\r\nq3,"果汁\n"')
     shop.run("classify", new, "--output", shop.output, "--runner", runner)
-    assert [(row["id"], row["label"]) for row in read_tsv(shop.output)] == [
-        ("q1", "数码"),
-        ("q2", ""),
-        ("q3", "食品"),
-    ]
+    assert [(row["id"], row["label"]) for row in read_tsv(shop.output)] == [("q1", "数码"), ("q2", ""), ("q3", "食品")]
 
 
 def test_an_unreadable_row_keeps_its_place_and_is_named(shop):
@@ -84,27 +80,14 @@ def test_awkward_and_relative_paths(desk, monkeypatch, runner):
     monkeypatch.chdir(desk.folder)
     desk.labelled(SHOP, "训练 集.tsv")
     run("train", "训练 集.tsv", "--model", "my [model] #1/$HOME", "--runner", runner)
-    run(
-        "classify",
-        "训练 集.tsv",
-        "--model",
-        "my [model] #1/$HOME",
-        "--output",
-        "a*/o.tsv",
-        "--runner",
-        runner,
-    )
+    run("classify", "训练 集.tsv", "--model", "my [model] #1/$HOME", "--output", "a*/o.tsv", "--runner", runner)
     assert [row["label"] for row in read_tsv(desk.folder / "a*/o.tsv")] == [label for label, _ in SHOP]
 
 
 def test_the_output_never_replaces_an_input_or_the_model(shop):
     new = shop.queries(["手机"])
     (shop.folder / "link.tsv").symlink_to(new)
-    for output, cause in [
-        ("new.tsv", "inputs"),
-        ("link.tsv", "inputs"),
-        ("model/entroknn.json", "the model"),
-    ]:
+    for output, cause in [("new.tsv", "inputs"), ("link.tsv", "inputs"), ("model/entroknn.json", "the model")]:
         before = (shop.folder / output).read_bytes()
         assert cause in shop.run("classify", new, "--output", shop.folder / output, expect=2).stderr
         assert (shop.folder / output).read_bytes() == before

@@ -18,9 +18,7 @@ def test_figures_equal_scikit_learn(desk):
     for name, expected in zip(["precision", "recall", "f1", "support"], by_class, strict=True):
         assert [each[name] for each in metrics["classes"]] == pytest.approx(expected.tolist())
     worst = metrics["confusions"][0]
-    assert worst["rows"] == list(zip(truth, predicted, strict=True)).count(
-        (worst["label"], worst["predicted"])
-    )
+    assert worst["rows"] == list(zip(truth, predicted, strict=True)).count((worst["label"], worst["predicted"]))
     assert metrics["unseen_labels"] == ["图书"]
 
 
@@ -38,9 +36,7 @@ def test_the_answer_plays_no_part(shop):
 def test_precision_and_recall_at_n(desk):
     lines = "__label__a __label__b x y\n__label__a x\n__label__c z\n"
     desk.run("train", desk.write("train.txt", lines), "--method", "knn")
-    metrics = desk.json(
-        "evaluate", desk.write("test.txt", "__label__b __label__a x\n__label__a z\n"), "--top", 2
-    )
+    metrics = desk.json("evaluate", desk.write("test.txt", "__label__b __label__a x\n__label__a z\n"), "--top", 2)
     assert metrics["at_n"] == [
         {"n": 1, "precision": 1 / 2, "recall": 1 / 3},
         {"n": 2, "precision": 2 / 3, "recall": 2 / 3},

@@ -59,17 +59,14 @@ def test_jobs_equal_brute_force(corpus, queries, k, shards, nodes, fan_in, metho
         best = max(probabilities.values())
         # Profiles are stored to three decimals, so only `knn` can be held to its exact ties.
         close = [label for label, value in probabilities.items() if value > best - 1e-3]
-        assert answer["label"] in (
-            close if method == "blend" else [max(probabilities, key=probabilities.get)]
-        )
+        assert answer["label"] in (close if method == "blend" else [max(probabilities, key=probabilities.get)])
         assert float(answer["confidence"]) == pytest.approx(best, abs=1e-3)
 
 
 def random_vectors(rng, n_rows, weights, longest):
     """Zipf's law gives the long lists that the search cuts, and few terms give it many ties."""
     rows = [
-        np.unique(rng.zipf(1.2, rng.integers(longest + 1)) % len(weights), return_counts=True)
-        for _ in range(n_rows)
+        np.unique(rng.zipf(1.2, rng.integers(longest + 1)) % len(weights), return_counts=True) for _ in range(n_rows)
     ]
     terms, counts = map(np.concatenate, zip(*rows, strict=True))
     starts = starts_of(np.array([len(row[0]) for row in rows]))

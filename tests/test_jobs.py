@@ -9,9 +9,7 @@ from entroknn.jobs.knn_job import KnnJob
 from using import SHOP
 
 
-@pytest.mark.parametrize(
-    ("nodes", "fan_in", "steps"), [(1, 16, 2), (4, 2, 2), (5, 2, 3), (9, 2, 4), (9, 3, 2)]
-)
+@pytest.mark.parametrize(("nodes", "fan_in", "steps"), [(1, 16, 2), (4, 2, 2), (5, 2, 3), (9, 2, 4), (9, 3, 2)])
 def test_merge_rounds_are_added_past_the_fan_in(nodes, fan_in, steps):
     assert len(KnnJob([f"--nodes={nodes}", f"--fan-in={fan_in}"]).steps()) == steps
 

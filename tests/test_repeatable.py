@@ -50,9 +50,7 @@ def test_a_model_depends_only_on_its_rows_and_settings(desk, ids):
 def test_a_tie_follows_the_row_and_not_the_name(desk, method, k, ids):
     winners = set()
     for names in ["AB", "BA"]:
-        rows = [
-            (*row_id, name, text) for row_id, name, text in zip(ids, names, ["手机", "果汁"], strict=True)
-        ]
+        rows = [(*row_id, name, text) for row_id, name, text in zip(ids, names, ["手机", "果汁"], strict=True)]
         for shards, order in [(1, 1), (2, -1)]:
             desk.train(rows[::order], "--method", method, "-k", k, "--shards", shards)
             winners.add(names.index(desk.labels(["手机 果汁"])[0]))

@@ -14,29 +14,14 @@ from entroknn.corpus.terms import Analyser
 def terms_of(text, *, rich=False, **settings):
     analyser = Analyser(TextSettings(**settings))
     counts, spelling = analyser.count([text], rich=rich), analyser.spell([text])
-    return [
-        (term, spelling[term], count)
-        for term, count in zip(counts.columns.tolist(), counts.values, strict=True)
-    ]
+    return [(term, spelling[term], count) for term, count in zip(counts.columns.tolist(), counts.values, strict=True)]
 
 
 def words(text, **settings):
     return [spelling for _, spelling, _ in terms_of(text, **settings)]
 
 
-PIECES = [
-    *"的了茶，！ .",
-    "华为",
-    "手机",
-    "南京市",
-    "长江大桥",
-    "研究生",
-    "命运",
-    "ＵＳＢ",
-    "iPhone",
-    "15",
-    "3.5",
-]
+PIECES = [*"的了茶，！ .", "华为", "手机", "南京市", "长江大桥", "研究生", "命运", "ＵＳＢ", "iPhone", "15", "3.5"]
 
 
 @pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])
@@ -84,10 +69,7 @@ def test_a_text_has_the_same_terms_in_any_batch():
     analyser = Analyser(TextSettings())
     together = analyser.count(texts, rich=True)
     for row, text in enumerate(texts):
-        assert (
-            together.between(row, row + 1).columns.tolist()
-            == analyser.count([text], rich=True).columns.tolist()
-        )
+        assert together.between(row, row + 1).columns.tolist() == analyser.count([text], rich=True).columns.tolist()
 
 
 @pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])

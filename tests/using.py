@@ -28,9 +28,7 @@ def made_rows(n, seed=0, noise=0.15):
     rng, rows = random.Random(seed), []
     for number in range(n):
         label = rng.choice(list(TOPICS))
-        topics = [
-            rng.choice(list(TOPICS)) if rng.random() < noise else label for _ in range(rng.randint(1, 4))
-        ]
+        topics = [rng.choice(list(TOPICS)) if rng.random() < noise else label for _ in range(rng.randint(1, 4))]
         words = [rng.choice(TOPICS[topic].split()) for topic in topics]
         words += rng.choices(COMMON.split(), k=rng.randint(0, 3))
         rng.shuffle(words)

@@ -17,12 +17,14 @@ from ..common.arrays import (
     stack,
     unpack_strings,
 )
-from ..common.kernels import kernel
-from ..corpus.terms import words_of
+from ..common.kernels import kernel, ln_each
+from ..common.settings import Settings
 from .vectors import VALUE_BITS, unit_vectors
-from .vocabulary import number_terms
+from .vocabulary import Numbered, number_terms
 
 MASS_BITS = 16  # mass is a sum of unit-length vectors, in units of 2**-16
+OCCURRENCES, ROWS, TF_LN_TF = range(3)  # the sums of a word; only chi-entropy needs the last two
+TF_LN_TF_BITS = 24
 
 
 class TermCounts(NamedTuple):
@@ -35,24 +37,28 @@ class TermCounts(NamedTuple):
 class Counts(NamedTuple):
     n_rows: Array  # one number
     labels: Lists  # sorted; a class is a position in it
-    words: TermCounts  # sums: occurrences
+    class_rows: Array
+    words: TermCounts
     rich: TermCounts  # sums: mass
 
 
-def count_rows(terms: Sparse, row_labels: Sequence[Sequence[str]], *, rich: bool) -> Counts:
+def count_rows(terms: Numbered, labels: Lists, classes: Lists, settings: Settings) -> Counts:
     """Count rows of terms. A row with several labels counts once in each of its classes."""
-    labels = sorted_union(row_labels)
-    classes = number_lists(row_labels, labels)
-    words = words_of(terms)
-    if not rich:
-        terms = terms.where(np.zeros(len(terms.columns), np.bool_))
-    lengths = unit_vectors(terms, np.ones(len(terms.columns), np.float32)).values
-    mass = np.maximum(lengths >> (VALUE_BITS - MASS_BITS), 1)
+    n_classes, words = len(labels.starts) - 1, terms.words()
+    tf = words.rows.values.astype(np.int64)
+    sums = [tf]
+    if settings.weighting == "chi-entropy" or settings.select == "margin":
+        sums += [np.ones_like(tf), np.rint(tf * ln_each(tf.astype(np.float64)) * 2**TF_LN_TF_BITS).astype(np.int64)]
+    if not settings.uses_profiles:
+        terms = Numbered(terms.terms[:0], terms.rows.where(np.zeros(len(terms.rows.columns), np.bool_)))
+    lengths = unit_vectors(terms.rows, np.ones(len(terms.rows.columns), np.float32)).values
+    mass = np.maximum(lengths >> (VALUE_BITS - MASS_BITS), 1).astype(np.int64)
     return Counts(
-        np.array([terms.n_rows]),
-        pack_strings(labels),
-        _count_terms(words, words.values[:, None], classes, len(labels)),
-        _count_terms(terms, mass[:, None], classes, len(labels)),
+        np.array([terms.rows.n_rows]),
+        labels,
+        np.bincount(classes.items, minlength=n_classes),
+        _count_terms(words, np.stack(sums, axis=1), classes, n_classes),
+        _count_terms(terms, mass[:, None], classes, n_classes),
     )
 
 
@@ -70,15 +76,15 @@ def partition(counts: Counts, n_partitions: int) -> Iterator[Counts]:
 
 
 def add_counts(parts: Sequence[Counts]) -> Counts:
+    if len(parts) == 1:
+        return parts[0]
     part_labels = [unpack_strings(part.labels) for part in parts]
     labels = sorted_union(part_labels)
     classes = number_lists(part_labels, labels)
 
     def add(tables: Sequence[TermCounts]) -> TermCounts:
         renumbered = [
-            table._replace(
-                by_class=table.by_class._replace(columns=classes.row(part)[table.by_class.columns])
-            )
+            table._replace(by_class=table.by_class._replace(columns=classes.row(part)[table.by_class.columns]))
             for part, table in enumerate(tables)
         ]
         joined = stack(renumbered)
@@ -94,22 +100,24 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
     return Counts(
         np.sum([part.n_rows for part in parts], axis=0),
         pack_strings(labels),
+        np.bincount(classes.items, np.concatenate([part.class_rows for part in parts])).astype(np.int64),
         add([part.words for part in parts]),
         add([part.rich for part in parts]),
     )
 
 
-def _count_terms(rows: Sparse, amounts: Array, classes: Lists, n_classes: int) -> TermCounts:
-    terms, numbers = number_terms(rows.columns)
-    entries = Sparse(rows.starts, numbers, amounts.astype(np.int64))
+def _count_terms(numbered: Numbered, amounts: Array, classes: Lists, n_classes: int) -> TermCounts:
+    terms, rows = numbered
+    entries = rows._replace(values=amounts)
     if len(classes.items) > rows.n_rows:
-        entries = entries.take(owners(classes.starts))
+        entries = rows._replace(values=np.arange(len(amounts))).take(owners(classes.starts))
+        entries = entries._replace(values=amounts[entries.values])
     entry_classes = np.repeat(classes.items, np.diff(entries.starts))
     by_class = Sparse(*_sum_entries(entries.columns, len(terms), entry_classes, n_classes, entries.values))
     totals = np.zeros((n_classes, amounts.shape[1]), np.int64)
     for column in range(amounts.shape[1]):
         np.add.at(totals[:, column], by_class.columns, by_class.values[:, column])
-    return TermCounts(terms, np.bincount(numbers, minlength=len(terms)), by_class, totals)
+    return TermCounts(terms, np.bincount(rows.columns, minlength=len(terms)), by_class, totals)
 
 
 @kernel

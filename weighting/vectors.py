@@ -12,7 +12,8 @@ VALUE_BITS = 30  # a vector's length is 2**30
 
 def unit_vectors(counts: Sparse, weights: Array, *, raw_tf: bool = False) -> Sparse:
     """Give each entry (1 + ln tf) times its weight, and scale each row to unit length."""
-    return Sparse(counts.starts, counts.columns, _unit_values(counts.starts, counts.values, weights, raw_tf))
+    tf = counts.values.astype(np.uint32, copy=False)
+    return counts._replace(values=_unit_values(counts.starts, tf, weights, raw_tf))
 
 
 @kernel

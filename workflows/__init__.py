@@ -1,1 +1,1 @@
-"""What users ask for: train, classify and evaluate."""
+"""What users ask for: train, classify, evaluate, tune, audit and update."""

@@ -1,51 +1,111 @@
 """Files of texts in, one labelled row out for each."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
-from ..common.errors import UsageError
-from ..common.running import RunOptions, Spread
+from ..common.errors import InputError
+from ..common.places import Place, place_of
+from ..common.remote import RemotePath
+from ..common.running import Gates, RunOptions, Spread
 from ..corpus.records import ReadOptions
 from ..corpus.writing import output_format
 from ..jobs.engine import start_engine
-from ..jobs.parts import Parts
-from ..jobs.staging import stage_queries
-from ..model.answers import Request, Tally
+from ..jobs.staging import for_answering
+from ..model.answers import Request
 from ..model.folder import using_model
-from .output import claiming_output
+from ..model.predicting import STAGES, STATUSES, least_raw
+from .output import check_output, claiming, writing
 from .searching import answer_chunks
+from .tables import prepare_table, publish_table
+
+_GATED_FROM = 1000  # rows
 
 
-@dataclass(frozen=True)
-class Classified:
-    tally: Tally
-    layouts: list[str]
+@dataclass
+class Summary:
+    """Filled in as the run goes, so that a failed run has one too."""
+
+    inputs: Sequence[str]
+    output: str
+    runner: str
+    published: bool = False
+    error: str | None = None
+    fingerprint: str | None = None
+    layouts: list[str] = field(default_factory=list)
+    rows_read: int = 0
+    rows_resumed: int = 0  # answered by an earlier attempt
+    rows_written: int = 0
+    statuses: dict[str, int] = field(default_factory=dict)
+    stages: dict[str, int] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
+    invalid_examples: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def lap(self, name: str, started: float) -> None:
+        total = time.monotonic() - started
+        self.seconds[name] = round(total - self.seconds.pop("total", 0), 3)
+        self.seconds["total"] = round(total, 3)
 
 
 def classify(
-    inputs: Sequence[str],
-    folder: Path,
-    destination: str,
+    summary: Summary,
+    folder: Place,
     request: Request,
     reading: ReadOptions,
+    gates: Gates,
     run: RunOptions,
     spread: Spread,
-) -> Classified:
-    file_format = output_format(destination)
-    with (
-        using_model(folder) as model,
-        claiming_output(destination, inputs, folder) as output,
-        start_engine(run, output.work) as engine,
-    ):
-        staged = stage_queries(inputs, reading, engine.work, model, labelled=False)
-        if file_format.max_rows is not None and staged.n_rows > file_format.max_rows:
-            raise UsageError(
-                f"The input has {staged.n_rows:,} rows, and a sheet holds {file_format.max_rows:,}. "
-                "Write to a .csv, .tsv or .parquet file."
+) -> None:
+    started, inputs, output = time.monotonic(), summary.inputs, summary.output
+    file_format, table = output_format(output.rstrip("/")), place_of(output)
+    request = replace(request, format=file_format.name, as_parts=isinstance(table, RemotePath))
+    check_output(output, inputs, folder)
+    with using_model(folder) as model, claiming(output) as beside, start_engine(run, beside, resumes=True) as engine:
+        summary.fingerprint = model.manifest.fingerprint
+        if isinstance(table, RemotePath):
+            prepare_table(table, beside, file_format.name)
+        if request.min_precision is not None:
+            least_raw(model, request.min_precision)
+        staged = engine.stage(inputs, for_answering(reading, model, request))
+        summary.layouts, summary.rows_read = staged.layouts, staged.n_rows
+        summary.lap("reading", started)
+        if not gates.allow_empty:
+            staged.refuse_empty(" Pass --allow-empty if that is expected.")
+        file_format.check_room(staged.n_rows)
+
+        parts, tally, summary.rows_resumed = answer_chunks(engine, model, staged.chunks, request, spread)
+        summary.statuses = {status: tally.statuses[status] for status in STATUSES}
+        summary.stages = {stage: tally.stages[stage] for stage in STAGES}
+        summary.labels, summary.invalid_examples = dict(tally.labels.most_common()), tally.faults
+        summary.lap("classifying", started)
+        _refuse_bad_night(summary, gates)
+
+        if isinstance(table, RemotePath):
+            publish_table([parts.path(chunk) for chunk in staged.chunks], table, beside, file_format.name)
+        else:
+            with writing(output, drafts=beside) as file:
+                parts.join(staged.chunks, file)
+        summary.published, summary.rows_written = True, staged.n_rows
+        summary.lap("writing", started)
+
+
+def _refuse_bad_night(summary: Summary, gates: Gates) -> None:
+    counts, n_rows = summary.statuses, summary.rows_read
+    limits = [
+        (counts["invalid"], "cannot be read", "--max-invalid", gates.max_invalid, summary.invalid_examples),
+        (
+            counts["empty"] + counts["unknown"],
+            "are empty or unknown",
+            "--max-unanswered",
+            gates.max_unanswered,
+            summary.layouts,
+        ),
+    ]
+    for n_bad, fault, option, most, hints in limits:
+        if n_rows >= _GATED_FROM and n_bad > most * n_rows:
+            headline = (
+                f"{n_bad:,} of {n_rows:,} rows {fault}, which is over {option} {most:g}. Nothing was written. "
+                "Check the input, or raise that limit:"
             )
-        parts = Parts.create(engine.work, model, replace(request, format=file_format.name))
-        tally = answer_chunks(engine, model, staged.chunks, parts, spread)
-        with output.open() as file:
-            parts.join(staged.chunks, file)
-    return Classified(tally, staged.layouts)
+            raise InputError("\n  ".join([headline, *hints]))

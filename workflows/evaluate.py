@@ -7,10 +7,12 @@ from pathlib import Path
 from ..common.running import RunOptions, Spread
 from ..corpus.records import ReadOptions
 from ..jobs.engine import start_engine
-from ..jobs.parts import Parts
-from ..jobs.staging import stage_queries
+from ..jobs.staging import for_answering
 from ..model.answers import Request
-from ..model.folder import using_model
+from ..model.predicting import least_raw
+from ..model.stored import Model
+from ..model.tally import Tally
+from .labelled import Intake, take_in
 from .metrics import Metrics, measure
 from .output import temporary_work
 from .searching import answer_chunks
@@ -19,14 +21,22 @@ from .searching import answer_chunks
 @dataclass(frozen=True)
 class Evaluated:
     metrics: Metrics
-    layouts: list[str]
+    tally: Tally
+    intake: Intake
 
 
 def evaluate(
-    inputs: Sequence[str], folder: Path, top: int, reading: ReadOptions, run: RunOptions, spread: Spread
+    inputs: Sequence[str],
+    model: Model,
+    request: Request,
+    reading: ReadOptions,
+    bad_rows: Path | None,
+    run: RunOptions,
+    spread: Spread,
 ) -> Evaluated:
-    with using_model(folder) as model, temporary_work() as work, start_engine(run, work) as engine:
-        staged = stage_queries(inputs, reading, engine.work, model, labelled=True)
-        parts = Parts.create(engine.work, model, Request(format=None, top=top))
-        tally = answer_chunks(engine, model, staged.chunks, parts, spread)
-    return Evaluated(measure(tally, model.labels, top), staged.layouts)
+    if request.min_precision is not None:
+        least_raw(model, request.min_precision)
+    with temporary_work() as work, start_engine(run, work) as engine:
+        intake = take_in(engine, inputs, for_answering(reading, model, request), bad_rows, unique_ids=False)
+        tally = answer_chunks(engine, model, intake.chunks, request, spread).tally
+    return Evaluated(measure(tally, model.labels, request.top), tally, intake)

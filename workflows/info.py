@@ -1,15 +1,15 @@
 """What a model holds."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..common.places import Place
 from ..model.folder import using_model
 
 
-def describe_model(folder: Path) -> dict[str, Any]:
+def describe_model(folder: Place) -> dict[str, Any]:
     with using_model(folder) as model:
         manifest = model.manifest
         class_rows = np.bincount(model.classes.of_rows.items).tolist()
@@ -17,9 +17,12 @@ def describe_model(folder: Path) -> dict[str, Any]:
             "fingerprint": manifest.fingerprint,
             "format": manifest.format,
             "rows": model.n_rows,
-            "pinned_rows": sum(int(model.rows(shard).pinned.sum()) for shard in range(model.n_shards)),
+            "pinned_rows": sum(int(model.facts(shard).pinned.sum()) for shard in range(model.n_shards)),
+            "kept": {"rows": model.n_rows} | manifest.kept,
+            "calibration_rows": sum(manifest.calibration.rows),
+            "blend": asdict(manifest.mix) if model.settings.uses_profiles else {},
             "classes": len(model.labels),
-            "words": len(model.weights.weights),
+            "words": int(np.count_nonzero(model.weights.weights)),
             "rich_terms": len(model.profiles.idf),
             "shards": model.n_shards,
             "shard_rows": manifest.shard_rows,

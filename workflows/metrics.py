@@ -1,13 +1,15 @@
 """How well predictions match the true labels. A row with no answer counts as wrong."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import orjson
 
-from ..model.answers import Tally
+from ..model.tally import Tally
+
+_BINS = 15
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ class Metrics:
     rows: int
     accuracy: float  # the share of rows whose first label is one of their true ones
     macro_f1: float  # over the classes that are true or predicted at least once
+    coverage: float  # the share of rows that got a label
+    precision: float  # the accuracy among those
+    calibration_error: float  # the mean gap between confidence and accuracy, in 15 equal bins
     statuses: dict[str, int]
+    stages: dict[str, int]
     at_n: list[AtN]
     unseen_labels: list[str]  # true labels that the model was not trained on
     classes: list[ClassMetrics]
@@ -81,16 +87,39 @@ def measure(tally: Tally, known_labels: Sequence[str], top: int) -> Metrics:
         tally.statuses.total(),
         _share(correct.total(), tally.statuses.total()),
         fmean(each.f1 for each in classes),
+        _share(predicted.total(), tally.statuses.total()),
+        _share(correct.total(), predicted.total()),
+        _calibration_error(tally),
         dict(tally.statuses),
+        dict(tally.stages),
         at_n,
         sorted(support.keys() - known_labels),
         classes,
-        [
-            Confusion(*pair, rows)
-            for pair, rows in sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
-        ],
+        [Confusion(*pair, rows) for pair, rows in sorted(confusions.items(), key=lambda item: (-item[1], item[0]))],
     )
 
 
-def _share(part: int, whole: int) -> float:
+def precision_curve(tally: Tally) -> list[tuple[float, float, float]]:
+    """(least confidence, coverage, precision), as the least confidence falls."""
+    points, n_rows, n_right = {}, 0, 0
+    for confidence, is_right, rows in sorted(_confidences(tally), reverse=True):
+        n_rows, n_right = n_rows + rows, n_right + rows * is_right
+        points[confidence] = (confidence, n_rows / tally.statuses.total(), n_right / n_rows)
+    return list(points.values())
+
+
+def _calibration_error(tally: Tally) -> float:
+    gaps = [0.0] * _BINS
+    for confidence, is_right, rows in sorted(_confidences(tally)):
+        gaps[min(int(confidence * _BINS), _BINS - 1)] += rows * (confidence - is_right)
+    return _share(sum(map(abs, gaps)), tally.confidences.total())
+
+
+def _confidences(tally: Tally) -> Iterator[tuple[float, int, int]]:
+    for key, rows in tally.confidences.items():
+        thousandths, is_right = orjson.loads(key)
+        yield thousandths / 1000, is_right, rows
+
+
+def _share(part: float, whole: int) -> float:
     return part / whole if whole else 0.0

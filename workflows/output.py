@@ -1,59 +1,88 @@
-"""An output file that one run at a time may write, and that changes only when the run succeeds."""
+"""Outputs that change only when a run succeeds, and never over an input or a model."""
 
+import io
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import xxhash
 
-from ..common.errors import EntroknnError, InputError, UsageError
-from ..common.publishing import locked, publishing, remove
+from ..common.errors import EntroknnError, UsageError
+from ..common.locking import locked
+from ..common.places import Place, is_within, names_in, place_of, remove
+from ..common.publishing import publishing
+from ..common.remote import RemotePath
 from ..corpus.reading import input_files
+from ..jobs.engine import PARTS
 from ..model.folder import is_model_file
 
 
-@dataclass(frozen=True)
-class Output:
-    work: Path
-    open: Callable[[], AbstractContextManager[BinaryIO]]
+def check_output(output: str, inputs: Sequence[str], model: Place | None) -> None:
+    """Refuse, before any work, what `writing` must not write."""
+    place = place_of(output)
+    if isinstance(place, Path) and place.is_dir():
+        raise UsageError(f"{output} is a folder. Give the name of a file.")
+    if _is_stream(output):
+        return
+    if model is not None and (is_model_file(place, model) or is_within(model, place)):
+        raise UsageError(f"{output} is part of the model, or holds it. Write somewhere else.")
+    if not place.exists():
+        return
+    if isinstance(place, RemotePath):
+        is_input = any(is_within(file, place) for file in input_files(inputs))
+    else:
+        is_input = "-" in inputs and os.path.samestat(os.fstat(0), place.stat())
+        is_input |= any(isinstance(file, Path) and place.samefile(file) for file in input_files(inputs))
+    if is_input:
+        raise UsageError(f"{output} is one of the inputs. Write somewhere else.")
 
 
 @contextmanager
-def claiming_output(output: str, inputs: Sequence[str], model: Path | None) -> Iterator[Output]:
-    path = Path(output)
-    if path.is_dir():
-        raise UsageError(f"{output} is a folder. Give --output the name of a file.")
-    if output == "-" or output.startswith("/dev/std") or (path.exists() and not path.is_file()):
+def writing(output: str, drafts: Place | None = None) -> Iterator[BinaryIO]:
+    """One file, or "-" for standard output."""
+    place = place_of(output)
+    if output in ("-", "/dev/stdout"):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif isinstance(place, RemotePath):
+        yield (buffer := io.BytesIO())
+        place.publish(buffer.getvalue())
+    elif _is_stream(output):
+        with place.open("ab") as stream:
+            yield stream
+    else:
+        place.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with publishing(place.resolve(), drafts=drafts if isinstance(drafts, Path) else None) as file:
+            yield file
+
+
+@contextmanager
+def claiming(output: str) -> Iterator[Place]:
+    """A work folder beside the output, which one run at a time may hold. It stays only if it has finished parts."""
+    if _is_stream(output):
         with temporary_work() as work:  # a stream cannot be replaced, and has nothing to resume
-            is_stdout = output in ("-", "/dev/stdout")
-            yield Output(work, lambda: nullcontext(sys.stdout.buffer) if is_stdout else path.open("ab"))
+            yield work
         return
-    path = path.resolve()
-    _refuse_overwriting(path, inputs, model)
-    work = path.with_name(f".entroknn-{xxhash.xxh3_64_hexdigest(os.fsencode(path.name))}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    work.mkdir(mode=0o700, exist_ok=True)
+    place = place_of(output).resolve()
+    beside = place.parent / f".entroknn-{xxhash.xxh3_64_hexdigest(os.fsencode(place.name))}"
+    place.parent.mkdir(parents=True, exist_ok=True)
+    beside.mkdir(0o700, parents=True, exist_ok=True)
     with ExitStack() as held:
+        if isinstance(beside, RemotePath):
+            held.callback(beside.rmdir)
         try:
-            held.enter_context(locked(work, wait=False))
+            held.enter_context(locked(beside, wait=False))
         except (BlockingIOError, FileNotFoundError) as error:
-            raise EntroknnError(
-                f"Another run is writing {output}. Wait for it, or choose another --output."
-            ) from error
+            raise EntroknnError(f"Another run is writing {output}. Wait for it, or choose another --output.") from error
         try:
-            yield Output(work, partial(publishing, path, drafts=work))
-        except BaseException as error:
-            # Finished parts stay for the next attempt, unless the input has to change first.
-            if isinstance(error, InputError | UsageError) or not any(work.glob("parts/*.tally")):
-                remove(work)
-            raise
-        remove(work)
+            yield beside
+        finally:
+            if isinstance(beside, Path) and not names_in(beside / PARTS):
+                remove(beside)
 
 
 @contextmanager
@@ -62,11 +91,6 @@ def temporary_work() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _refuse_overwriting(path: Path, inputs: Sequence[str], model: Path | None) -> None:
-    if not path.exists():
-        return
-    is_stdin = "-" in inputs and os.path.samestat(os.fstat(0), path.stat())
-    if is_stdin or any(path.samefile(file) for file in input_files(inputs)):
-        raise UsageError(f"{path} is one of the inputs. Write to another file.")
-    if model is not None and is_model_file(path, model):
-        raise UsageError(f"{path} is part of the model. Write to another file.")
+def _is_stream(output: str) -> bool:
+    path = Path(output)
+    return output == "-" or output.startswith("/dev/std") or (path.exists() and not path.is_file())

@@ -1,7 +1,8 @@
-"""Running KnnJob over a manifest of chunks, for `classify` and `evaluate`."""
+"""Running KnnJob over a manifest of chunks."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ..common.parallel import run_all
 from ..common.progress import progress
@@ -10,44 +11,52 @@ from ..corpus.chunks import Chunk
 from ..jobs.engine import Engine
 from ..jobs.knn_job import KnnJob
 from ..jobs.parts import Parts
-from ..model.answers import Tally
+from ..model.answers import Request
 from ..model.predicting import warm_up
 from ..model.stored import Model
+from ..model.tally import Tally
 
-_LOCAL_WAVE = (
-    16  # chunks for each worker: enough to outweigh starting Python, few enough to bound the shuffle
-)
+# A wave is one job. It has enough chunks to outweigh starting it, and few enough that a crash loses little.
+_LOCAL_WAVE, _CLUSTER_WAVE = 12, 2048  # for each worker, and in all
+_INDEX_BYTES_PER_NODE = 1 << 30
 
 
-def answer_chunks(
-    engine: Engine, model: Model, chunks: Sequence[Chunk], parts: Parts, spread: Spread
-) -> Tally:
-    """Answer the chunks that are not finished yet, one job for each wave of them, and add up all tallies."""
-    arguments = (
-        f"--model={model.generation}",
-        f"--nodes={min(spread.nodes or 1, model.n_shards)}",
-        f"--fan-in={spread.fan_in}",
-    )
+class Answered(NamedTuple):
+    parts: Parts
+    tally: Tally
+    n_resumed: int
+
+
+def answer_chunks(engine: Engine, model: Model, chunks: Sequence[Chunk], request: Request, spread: Spread) -> Answered:
+    """Answer the chunks that are not finished yet, and add up all tallies."""
+    options, model = engine.options, engine.within_reach(model)
+    parts = Parts.create(engine.work, engine.parts, model, request)
+    n_nodes = spread.nodes or (_nodes_needed(model) if options.on_cluster else 1)
+    arguments = (f"--nodes={min(n_nodes, model.n_shards)}", f"--fan-in={spread.fan_in}")
     tallies = parts.finished(chunks)
     waiting = [chunk for chunk in chunks if chunk.number not in tallies]
-    workers = engine.options.workers
+    n_resumed = sum(chunk.n_rows for chunk in chunks if chunk.number in tallies)
     # Inline, each worker runs whole jobs of one chunk: no step waits for another, and the shuffle is tiny.
-    is_inline = engine.options.runner == "inline"
-    wave, jobs_at_once = (1, workers) if is_inline else (_LOCAL_WAVE * workers, 1)
+    is_inline = options.runner == "inline"
+    wave = 1 if is_inline else _CLUSTER_WAVE if options.on_cluster else _LOCAL_WAVE * options.cores
     if is_inline and len(waiting) > 1:
-        warm_up(model)
+        warm_up(parts.model)
 
     def run_wave(first: int) -> dict[int, Tally]:
-        job = engine.job(KnnJob, *arguments, workers=workers // jobs_at_once)
+        job = engine.job(KnnJob, *arguments, workers=1 if is_inline else None)
         return job.launch(waiting[first : first + wave], None)
 
+    waves = [partial(run_wave, first) for first in range(0, len(waiting), wave)]
     with progress("Classifying", sum(chunk.n_rows for chunk in waiting), "rows") as advance:
-        for finished in run_all(
-            [partial(run_wave, first) for first in range(0, len(waiting), wave)], jobs_at_once
-        ):
+        for finished in run_all(waves, options.cores if is_inline else 1):
             tallies |= finished
             advance(sum(tally.statuses.total() for tally in finished.values()))
     total = Tally()
     for chunk in chunks:
         total.add(tallies[chunk.number])
-    return total
+    return Answered(parts, total, n_resumed)
+
+
+def _nodes_needed(model: Model) -> int:
+    size = sum(facts["size"] for name, facts in model.manifest.files.items() if "/index/" in name)
+    return -(-size // _INDEX_BYTES_PER_NODE)

@@ -61,15 +61,10 @@ def name_columns(format_name: str, names: Sequence[str], request: Request, *, ta
     if "label" in found and found["label"] == found.get("text"):
         raise _refusal(request, names, "--text-column and --label-column are one column", "Change one")
     for role in roles:
-        if (
-            role not in found
-            and (at := _usual_position(role, names, set(found.values()), request)) is not None
-        ):
+        if role not in found and (at := _usual_position(role, names, set(found.values()), request)) is not None:
             found[role] = at
     if table and "text" in needed and "text" not in found:
-        others = [
-            at for at, name in enumerate(names) if name and not usual_role(name) and at not in found.values()
-        ]
+        others = [at for at, name in enumerate(names) if name and not usual_role(name) and at not in found.values()]
         if len(others) == 1:
             found["text"] = others[0]
     for role in needed:
@@ -83,9 +78,7 @@ def name_columns(format_name: str, names: Sequence[str], request: Request, *, ta
         label=found.get("label"),
         id=found.get("id"),
         pinned=found.get("pinned"),
-        kept=tuple(
-            (name, _position(name, names, request, "--keep-columns")) for name in request.keep_columns
-        ),
+        kept=tuple((name, _position(name, names, request, "--keep-columns")) for name in request.keep_columns),
     )
 
 

@@ -63,9 +63,7 @@ def undecodable(source: str, line: int, cause: str) -> InputError:
     )
 
 
-def text_blocks(
-    stream: BinaryIO, encoding: str, source: str, damaged: dict[int, str] | None = None
-) -> Iterator[str]:
+def text_blocks(stream: BinaryIO, encoding: str, source: str, damaged: dict[int, str] | None = None) -> Iterator[str]:
     """Decode a stream piece by piece, with every line end as "\\n" and without byte-order marks.
 
     Invalid bytes are refused. Given `damaged`, a few become U+FFFD, and it gets their lines and causes.
@@ -108,9 +106,7 @@ def line_blocks(texts: Iterable[str], source: str, skip: int = 0) -> Iterator[tu
     for text in texts:
         *lines, rest = text.split("\n")
         if n_held + len(lines[0] if lines else rest) > MAX_ROW_CHARS:
-            raise InputError(
-                f"{source}, line {first}: longer than the limit of {MAX_ROW_CHARS:,} characters."
-            )
+            raise InputError(f"{source}, line {first}: longer than the limit of {MAX_ROW_CHARS:,} characters.")
         if lines:
             lines[0] = "".join([*held, lines[0]])
             held, n_held = [], 0

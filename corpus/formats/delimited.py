@@ -50,9 +50,7 @@ def _regular_cells(written: RawRows, layout: Layout) -> dict[int, list[str]] | N
 
 def _all_are_data(cells: dict[int, list[str]], layout: Layout) -> bool:
     """A quick proof that no row is blank or repeats the header."""
-    return any(
-        all(map(str.strip, values)) and layout.columns[at] not in values for at, values in cells.items()
-    )
+    return any(all(map(str.strip, values)) and layout.columns[at] not in values for at, values in cells.items())
 
 
 def _fit_each_row(written: RawRows, layout: Layout) -> Rows:
@@ -72,13 +70,9 @@ def _fit_each_row(written: RawRows, layout: Layout) -> Rows:
                 continue
             fields = [layout.delimiter.join(fields)] if width == 1 else []
         elif at in written.misquoted:
-            cause = (
-                'found a stray quote; expected a quoted field to end with " and to double the quotes inside'
-            )
+            cause = 'found a stray quote; expected a quoted field to end with " and to double the quotes inside'
         elif n_found == width:
-            cause = (
-                "found the header again; expected a row" if may_repeat_header and fields == names else None
-            )
+            cause = "found the header again; expected a row" if may_repeat_header and fields == names else None
         elif n_found > width and layout.open_ended:
             fields = [*fields[: width - 1], _rest_of_row(raw, fields, layout)]
         elif n_found < n_named or "".join(fields[n_named:]).strip():

@@ -64,14 +64,10 @@ def find_header(rows: Sample, request: Request) -> int | None:
     chosen = {name_key(name) for name in [*chosen_names(request).values(), *given] if not name.isdigit()}
     widest_above = 0
     for at, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
-        known = [
-            i for i, cell in enumerate(row) if cell.strip() and (usual_role(cell) or name_key(cell) in chosen)
-        ]
+        known = [i for i, cell in enumerate(row) if cell.strip() and (usual_role(cell) or name_key(cell) in chosen)]
         width = n_filled(row)
         # A label such as "question" reads like a column's name, but recurs below.
-        recurs = any(
-            other[i : i + 1] == row[i : i + 1] and other != row for i in known[:5] for other in rows[at + 1 :]
-        )
+        recurs = any(other[i : i + 1] == row[i : i + 1] and other != row for i in known[:5] for other in rows[at + 1 :])
         if width == 1:
             below = [n_filled(other) for other in rows[at + 1 :] if n_filled(other)]
             # A title stands at the left; pandas leaves the name of its index empty there.

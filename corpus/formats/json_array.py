@@ -79,9 +79,7 @@ class _Window:
             except json.JSONDecodeError as error:
                 was_cut = error.pos > len(self.text) - 16 or error.msg.startswith("Unterminated")
                 if was_cut and len(self.text) - self.at > MAX_ROW_CHARS:
-                    raise self.fault(
-                        f"a row is longer than the limit of {MAX_ROW_CHARS:,} characters"
-                    ) from None
+                    raise self.fault(f"a row is longer than the limit of {MAX_ROW_CHARS:,} characters") from None
                 if was_cut and self._refill():
                     continue
                 self.advance(error.pos)
@@ -98,8 +96,7 @@ class _Window:
     def fault(self, cause: str) -> InputError:
         found = repr(self.text[self.at : self.at + 20]) if self.at < len(self.text) else "the end of the file"
         return InputError(
-            f"{self.source}, line {self.line}: invalid JSON at {found}: {cause}. "
-            "If this is not JSON, use --format."
+            f"{self.source}, line {self.line}: invalid JSON at {found}: {cause}. If this is not JSON, use --format."
         )
 
     def _refill(self) -> bool:

@@ -73,9 +73,7 @@ def _decoder(layout: Layout) -> Any:
     import msgspec
 
     plain = str | int | bool | tuple[str | int, ...] | None
-    fields: list[Any] = [
-        (f"at{at}", plain) if at == layout.text else (f"at{at}", plain, None) for at in layout.used
-    ]
+    fields: list[Any] = [(f"at{at}", plain) if at == layout.text else (f"at{at}", plain, None) for at in layout.used]
     names = {f"at{at}": layout.columns[at] for at in layout.used}
     row: Any = msgspec.defstruct("Row", fields, rename=names, kw_only=True, gc=False)
     return msgspec.json.Decoder(list[row])

@@ -1,12 +1,9 @@
 """What is settled once about a file, so that any part of it can then be parsed alone."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
 
-from ..records import ReadOptions
+from ..records import ReadOptions, Want
 from .decoding import has_ascii_line_ends
-
-Want = Literal["texts", "labelled", "ids"]
 
 FORMAT_TITLES = {
     "tsv": "TSV",
@@ -87,11 +84,3 @@ class Layout:
             if at is not None and (is_table or self.format in ("jsonl", "json", "parquet"))
         ]
         return "; ".join(filter(None, [", ".join(filter(None, facts)), ", ".join(used)]))
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Layout":
-        kept = tuple((name, at) for name, at in fields["kept"])
-        return replace(cls(**fields), columns=tuple(fields["columns"]), kept=kept)

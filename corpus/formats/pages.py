@@ -10,9 +10,7 @@ from .decoding import HEAD_BYTES, detect_encoding, text_blocks
 from .limits import MAX_PAGE_BYTES, MAX_PAGE_DEPTH
 
 COLUMNS = ("id", "label", "text")
-HTML_START = re.compile(
-    r"\s*+(?:(?:<\?xml[^>]*+>|<!--(?>.*?-->))\s*+)*+<(?:!doctype\s+html|html)\b", re.I | re.S
-)
+HTML_START = re.compile(r"\s*+(?:(?:<\?xml[^>]*+>|<!--(?>.*?-->))\s*+)*+<(?:!doctype\s+html|html)\b", re.I | re.S)
 
 # Any tag but those that may be left unclosed.
 _NESTING_TAG = re.compile(r"<(/?)(?!(?:p|br|hr|li|d[dt]|t[dhr]|img|input|link|meta|option|wbr)\b)[a-z]", re.I)

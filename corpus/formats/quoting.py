@@ -32,9 +32,7 @@ class RawRows:
 def split_quoted(blocks: Iterable[tuple[int, list[str]]], delimiter: str, padded: bool) -> Iterator[RawRows]:
     """Find the rows in blocks of lines, carrying a field that is still open over to the next block."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_CHARS))
-    dialect = type(
-        "Strict", (csv.excel,), {"delimiter": delimiter, "skipinitialspace": padded, "strict": True}
-    )
+    dialect = type("Strict", (csv.excel,), {"delimiter": delimiter, "skipinitialspace": padded, "strict": True})
     held: list[str] = []
     first = 1
     for number, new in chain(blocks, [(0, [])]):
@@ -51,9 +49,7 @@ def split_quoted(blocks: Iterable[tuple[int, list[str]]], delimiter: str, padded
             yield rows
 
 
-def _one_row_a_line(
-    lines: list[str], dialect: type[csv.Dialect], escape: str | None = None
-) -> list[list[str]] | None:
+def _one_row_a_line(lines: list[str], dialect: type[csv.Dialect], escape: str | None = None) -> list[list[str]] | None:
     try:
         fields = list(csv.reader(lines, dialect, escapechar=escape))
     except csv.Error:

@@ -38,9 +38,7 @@ def encode_csv(columns: Columns) -> bytes:
     for values in columns.values():
         texts = _spell(values)
         # Most columns need neither quotes nor a guard, and one search shows that.
-        spelled.append(
-            list(map(_csv_field, texts)) if _MAY_NEED_CARE.search("\0".join(["", *texts])) else texts
-        )
+        spelled.append(list(map(_csv_field, texts)) if _MAY_NEED_CARE.search("\0".join(["", *texts])) else texts)
     return _lines(spelled, ",", "\r\n")
 
 
@@ -66,9 +64,7 @@ def join_under_header(
         out.write(part)
 
 
-def join_json_array(
-    names: Sequence[str], parts: Iterable[bytes], out: BinaryIO, numeric: Collection[str]
-) -> None:
+def join_json_array(names: Sequence[str], parts: Iterable[bytes], out: BinaryIO, numeric: Collection[str]) -> None:
     out.write(b"[")
     for at, part in enumerate(filter(None, parts)):
         out.write((b",\n" if at else b"\n") + part[:-1].replace(b"\n", b",\n"))

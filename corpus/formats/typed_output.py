@@ -32,9 +32,7 @@ def encode_sheet_columns(columns: Columns) -> bytes:
     return encode_columns(columns)
 
 
-def join_parquet(
-    names: Sequence[str], parts: Iterable[bytes], out: BinaryIO, numeric: Collection[str]
-) -> None:
+def join_parquet(names: Sequence[str], parts: Iterable[bytes], out: BinaryIO, numeric: Collection[str]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -25,9 +25,7 @@ def settle_workbook(stream: BinaryIO, request: Request) -> Layout:
     """Take the sheet asked for, else the only one with rows, else the only one with a known header."""
     with _opened(stream, request.source) as book:
         if request.sheet is not None and request.sheet not in book.sheet_names:
-            raise InputError(
-                f"{request.source}: no sheet is called {request.sheet!r}; it has {book.sheet_names}."
-            )
+            raise InputError(f"{request.source}: no sheet is called {request.sheet!r}; it has {book.sheet_names}.")
         visible = [
             sheet.name
             for sheet in book.sheets_metadata
@@ -77,18 +75,14 @@ def _opened(stream: BinaryIO, source: str) -> Iterator[Any]:
         with CalamineWorkbook.from_filelike(stream) as book:
             yield book
     except CalamineError as error:
-        raise InputError(
-            f"{source}: cannot be read as a workbook ({error}). Save it again as .xlsx."
-        ) from None
+        raise InputError(f"{source}: cannot be read as a workbook ({error}). Save it again as .xlsx.") from None
 
 
 def _check_size(stream: BinaryIO, source: str) -> None:
     with zipfile.ZipFile(stream) as archive:
         parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
         if sum(part.file_size for part in parts) > MAX_WORKBOOK_BYTES:
-            raise InputError(
-                f"{source}: unpacks past the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV."
-            )
+            raise InputError(f"{source}: unpacks past the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
         for part in parts:
             with archive.open(part) as xml:
                 last = _LAST_CELL.search(xml.read(4096))

@@ -45,9 +45,7 @@ def test_a_cut_character_breaks_only_its_row(tmp_path, want, n_before, name, sta
 @pytest.mark.parametrize("line", [1, 50])
 def test_the_first_or_last_line_may_be_cut(tmp_path, good, line):
     lines = ["CUT" if at == line else good for at in range(1, 51)]
-    assert list(broken_lines(batches(save(tmp_path / "a.txt", with_cut("\n".join(lines))), "texts"))) == [
-        line
-    ]
+    assert list(broken_lines(batches(save(tmp_path / "a.txt", with_cut("\n".join(lines))), "texts"))) == [line]
 
 
 def test_damage_late_in_a_quoted_text_and_in_a_kept_column(tmp_path):

@@ -19,25 +19,7 @@ from file_helpers import batches, parquet, read, rows_of, save, table, workbook
 
 QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 SIZES = {"batch_rows": 100, "batch_chars": 10**6}
-PIECES = [
-    "手机",
-    "果汁",
-    "茶",
-    "a",
-    "007",
-    "NA",
-    "text",
-    " ",
-    ",",
-    ";",
-    "|",
-    '"',
-    "'",
-    "\\",
-    "=",
-    "😀",
-    "\u2028",
-]
+PIECES = ["手机", "果汁", "茶", "a", "007", "NA", "text", " ", ",", ";", "|", '"', "'", "\\", "=", "😀", "\u2028"]
 HEADERS = [("id", "label", "text"), ("ID", "Category", "Content"), ("编号", "类别", "内容")]
 # Long enough for the encoding to show.
 ANCHOR = ("0", "数码", "这款手机的屏幕很清楚，电池也非常耐用")
@@ -90,10 +72,7 @@ def test_any_format_spelling_and_encoding(tmp_path_factory, data, ending):
 
 
 @QUICK
-@given(
-    lines=st.lists(cells(["a", "茶", ",", '"', '""', "\n", "\r\n", " "]), max_size=8),
-    block_bytes=st.integers(1, 9),
-)
+@given(lines=st.lists(cells(["a", "茶", ",", '"', '""', "\n", "\r\n", " "]), max_size=8), block_bytes=st.integers(1, 9))
 def test_block_size_changes_nothing_even_in_a_damaged_csv(lines, block_bytes):
     content = ("id,text\n" + "\n".join(lines)).encode()
     layout = Layout("csv", "texts", ("id", "text"), 1, None, 0, None, (), "utf-8", 1, ",", quoted=True)

@@ -45,9 +45,7 @@ def test_an_archive_of_several_files_is_refused(tmp_path):
         read(save(tmp_path / "a.zip", zipped(CONTENT, CONTENT)))
 
 
-@pytest.mark.parametrize(
-    "content", [CONTENT, gzip.compress(CONTENT), workbook(a=THREE)], ids=["tsv", "gz", "xlsx"]
-)
+@pytest.mark.parametrize("content", [CONTENT, gzip.compress(CONTENT), workbook(a=THREE)], ids=["tsv", "gz", "xlsx"])
 def test_standard_input(monkeypatch, content):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert read("-") == THREE_READ
@@ -75,9 +73,7 @@ def test_one_bad_file_in_a_class_folder_is_one_broken_row(tmp_path):
     assert "2.txt, line 1" in broken_lines(batches(tmp_path, encoding="utf-8"))[2]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("a.tsv", "no such file"), ("*.tsv", "matches no"), ("", "no files")]
-)
+@pytest.mark.parametrize(("name", "cause"), [("a.tsv", "no such file"), ("*.tsv", "matches no"), ("", "no files")])
 def test_missing_input(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path / name)

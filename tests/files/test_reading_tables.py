@@ -43,12 +43,7 @@ def test_a_tsv_that_quotes_every_cell_is_unquoted(tmp_path):
 
 def test_ids_and_labels_are_text_as_given(tmp_path):
     path = save(tmp_path / "a.csv", 'id,label,text\n007,NA,a\n1e3,1.0,b\n1.50,"a,b|c",c\n,"[0, 5]",d\n')
-    assert read(path) == [
-        ("007", ["NA"], "a"),
-        ("1e3", ["1.0"], "b"),
-        ("1.50", ["a,b|c"], "c"),
-        ("", ["[0, 5]"], "d"),
-    ]
+    assert read(path) == [("007", ["NA"], "a"), ("1e3", ["1.0"], "b"), ("1.50", ["a,b|c"], "c"), ("", ["[0, 5]"], "d")]
 
 
 def test_a_list_of_quoted_strings_is_several_labels(tmp_path):
@@ -58,9 +53,7 @@ def test_a_list_of_quoted_strings_is_several_labels(tmp_path):
 
 def test_pinned_spellings(tmp_path):
     flags = ["TRUE", "", "0", "是", "no", "maybe"]
-    (batch,) = batches(
-        save(tmp_path / "a.tsv", table([("label", "text", "Pinned"), *(("a", "b", f) for f in flags)]))
-    )
+    (batch,) = batches(save(tmp_path / "a.tsv", table([("label", "text", "Pinned"), *(("a", "b", f) for f in flags)])))
     assert (batch.has_pinned, batch.pinned) == (True, [0, 3])
     assert broken_lines([batch]) == {7: "found 'maybe' under pinned; expected true or false"}
     assert not batches(save(tmp_path / "b.tsv", table(HEADED)))[0].has_pinned
@@ -95,9 +88,7 @@ def test_a_label_that_reads_like_a_column_name_is_no_header(tmp_path):
 
 
 def test_three_columns_with_no_header(tmp_path):
-    path = save(
-        tmp_path / "a.tsv", table([(f"q{at}", text, label) for at, (label, text) in enumerate(THREE)])
-    )
+    path = save(tmp_path / "a.tsv", table([(f"q{at}", text, label) for at, (label, text) in enumerate(THREE)]))
     assert read(path) == [(f"q{at}", [label], text) for at, (label, text) in enumerate(THREE)]
 
 
@@ -136,8 +127,7 @@ def test_options_settle_the_columns(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"format": "doc"}, {"encoding": "klingon"}, {"encoding": "hex"}, {"delimiter": ""}, {"columns": ("",)}],
+    "options", [{"format": "doc"}, {"encoding": "klingon"}, {"encoding": "hex"}, {"delimiter": ""}, {"columns": ("",)}]
 )
 def test_wrong_options_are_usage_errors(tmp_path, options):
     with pytest.raises(UsageError, match=f"--{next(iter(options))}"):
@@ -145,27 +135,11 @@ def test_wrong_options_are_usage_errors(tmp_path, options):
 
 
 def test_broken_rows_keep_their_place_id_and_line(tmp_path):
-    lines = [
-        "id,label,text",
-        "1,a,x",
-        "2,a",
-        "3,a,x,y",
-        "4,,x",
-        '5,a,"open',
-        "6,a,x",
-        "id,label,text",
-        '7,a,"y"',
-    ]
+    lines = ["id,label,text", "1,a,x", "2,a", "3,a,x,y", "4,,x", '5,a,"open', "6,a,x", "id,label,text", '7,a,"y"']
     found = batches(save(tmp_path / "a.csv", "\n".join(lines)), batch_rows=3)
     causes = broken_lines(found)
     assert list(causes) == [3, 4, 5, 6, 8]
-    for line, cause in {
-        3: "2 fields",
-        4: "4 fields",
-        5: "no label",
-        6: "stray quote",
-        8: "header again",
-    }.items():
+    for line, cause in {3: "2 fields", 4: "4 fields", 5: "no label", 6: "stray quote", 8: "header again"}.items():
         assert cause in causes[line]
     assert rows_of(found)[1:6] == [*((line[0], [], line) for line in lines[2:6]), ("6", ["a"], "x")]
     assert rows_of(found)[-1] == ("7", ["a"], "y")
@@ -183,10 +157,7 @@ def test_a_file_with_no_rows(tmp_path, content):
 
 def test_kept_columns(tmp_path):
     path = save(tmp_path / "a.csv", "text,Price\n茶,1.50\n鞋,\n")
-    assert batches(path, "texts", keep=["price", "text"])[0].kept == {
-        "price": ["1.50", ""],
-        "text": ["茶", "鞋"],
-    }
+    assert batches(path, "texts", keep=["price", "text"])[0].kept == {"price": ["1.50", ""], "text": ["茶", "鞋"]}
     with pytest.raises(InputError, match=r"'cost'.*--keep-columns"):
         batches(path, "texts", keep=["cost"])
 
@@ -199,14 +170,7 @@ def test_hive_text(tmp_path):
 
 
 def test_a_sheet_with_a_title_an_offset_and_notes_beside_it(tmp_path):
-    rows = [
-        (),
-        (None, "报表"),
-        (),
-        *((None, *row) for row in HEADED[:2]),
-        (),
-        *((None, *row) for row in THREE[1:]),
-    ]
+    rows = [(), (None, "报表"), (), *((None, *row) for row in HEADED[:2]), (), *((None, *row) for row in THREE[1:])]
     path = save(tmp_path / "a.xlsx", workbook(Notes=[("made in May",)], Data=rows, Empty=[]))
     assert read(path) == THREE_READ
     assert batches(path)[0].lines == [5, 7, 8]

@@ -61,11 +61,7 @@ def test_a_damaged_json_array_is_refused(tmp_path, content, message):
 
 @pytest.mark.parametrize(
     "content",
-    [
-        '["茶", "鞋"]',
-        '{"RECORDS": [{"text": "茶"}, {"text": "鞋"}]}',
-        '{\n "text": "茶"\n}\n{\n "text": "鞋"\n}',
-    ],
+    ['["茶", "鞋"]', '{"RECORDS": [{"text": "茶"}, {"text": "鞋"}]}', '{\n "text": "茶"\n}\n{\n "text": "鞋"\n}'],
 )
 def test_other_shapes_of_json(tmp_path, content):
     assert texts(save(tmp_path / "a.json", content)) == ["茶", "鞋"]

@@ -34,12 +34,7 @@ def test_numeric_labels_in_a_sheet_have_no_point(tmp_path):
 
 
 def test_commas_and_quotes_stay_in_an_unquoted_last_column(tmp_path):
-    rows = [
-        ("car", "新 车 , 下 月 , 上市"),
-        ("car", '" 省油 " 的 车'),
-        ("baby", "宝宝 辅食"),
-        ("car", "轮胎"),
-    ]
+    rows = [("car", "新 车 , 下 月 , 上市"), ("car", '" 省油 " 的 车'), ("baby", "宝宝 辅食"), ("car", "轮胎")]
     path = save(tmp_path / "a.txt", table(rows, ","))
     assert read(path) == [("", [label], text) for label, text in rows]
     assert texts(path) == [text for _, text in rows]
@@ -69,9 +64,7 @@ def test_json_array_with_two_possible_labels(tmp_path):
 
 
 def test_fasttext_keeps_every_label(tmp_path):
-    path = save(
-        tmp_path / "a.valid", "__label__tea __label__hot-drink green tea\n\nrye bread\t__label__bread\n"
-    )
+    path = save(tmp_path / "a.valid", "__label__tea __label__hot-drink green tea\n\nrye bread\t__label__bread\n")
     assert read(path) == [("", ["tea", "hot-drink"], "green tea"), ("", ["bread"], "rye bread")]
     assert texts(path) == ["green tea", "", "rye bread"]
 
@@ -98,12 +91,7 @@ def test_a_saved_page_is_its_visible_text(tmp_path, charset):
 
 def test_no_row_vanishes(tmp_path):
     path = save(tmp_path / "a.tsv", "id\ttext\n1\t手机\n2\t\n3\t   \n4\t衬衫")
-    assert read(path, "texts") == [
-        ("1", None, "手机"),
-        ("2", None, ""),
-        ("3", None, "   "),
-        ("4", None, "衬衫"),
-    ]
+    assert read(path, "texts") == [("1", None, "手机"), ("2", None, ""), ("3", None, "   "), ("4", None, "衬衫")]
 
 
 @pytest.mark.parametrize("header", ["", "id,text\n"])
@@ -142,9 +130,7 @@ def test_a_line_with_no_separator_is_named(tmp_path):
     assert found[0].texts == ["华为手机", "食品 新鲜果汁", "纯棉衬衫"]
 
 
-@pytest.mark.parametrize(
-    "content", [",text\n0,手机\n1,果汁\n", ",0\n0,手机\n1,果汁\n", "sep=,\ntext\n手机\n果汁\n"]
-)
+@pytest.mark.parametrize("content", [",text\n0,手机\n1,果汁\n", ",0\n0,手机\n1,果汁\n", "sep=,\ntext\n手机\n果汁\n"])
 def test_one_column_from_pandas_or_for_excel(tmp_path, content):
     assert texts(save(tmp_path / "a.csv", content)) == ["手机", "果汁"]
 

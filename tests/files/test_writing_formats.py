@@ -23,9 +23,7 @@ FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
 def written(path, rows=ROWS, names=NAMES, part_rows=1, **options):
     fmt = format_named(output_format(path).name)
     parts = [
-        fmt.encode_part(
-            {name: [row[at] for row in rows[start : start + part_rows]] for at, name in enumerate(names)}
-        )
+        fmt.encode_part({name: [row[at] for row in rows[start : start + part_rows]] for at, name in enumerate(names)})
         for start in range(0, len(rows) + 1, part_rows)
     ]
     out = io.BytesIO()
@@ -62,11 +60,7 @@ def test_csv_has_a_bom_for_excel():
 def test_no_csv_cell_is_a_formula():
     harmless = ["-1", "+0.5", "-", "a=b", "two\nlines"]
     content = written("a.csv", [[value] for value in FORMULAS + harmless], ["=name"], part_rows=4)
-    assert [row[0] for row in csv_rows(content)] == [
-        "'=name",
-        *("'" + value for value in FORMULAS),
-        *harmless,
-    ]
+    assert [row[0] for row in csv_rows(content)] == ["'=name", *("'" + value for value in FORMULAS), *harmless]
 
 
 def test_json_has_numbers_and_nulls():

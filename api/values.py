@@ -1,0 +1,75 @@
+"""From what Python users pass to rows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .common.arrays import Array
+from .corpus.formats.cells import as_text
+from .corpus.formats.limits import MAX_TEXT_CHARS
+from .corpus.records import Records
+
+
+def texts_of(values: Any) -> list[str]:
+    """A missing value is an empty text."""
+    texts = []
+    for position, value in enumerate(_listed(values, "X")):
+        if not isinstance(value, str):
+            if not _is_missing(value):
+                raise TypeError(f"X[{position}] is of the type {type(value).__name__}. Pass texts, as str.")
+            value = ""
+        if len(value) > MAX_TEXT_CHARS:
+            raise ValueError(f"X[{position}] has {len(value):,} characters; the limit is {MAX_TEXT_CHARS:,}.")
+        texts.append(value)
+    return texts
+
+
+def training_rows(texts: Any, labels: Any, ids: Any, pinned: Any) -> tuple[Records, dict[str, Any]]:
+    """The rows, and the value that each label was given as."""
+    given = {"X": texts_of(texts), "y": _listed(labels, "y")}
+    given |= {name: _listed(values, name) for name, values in [("ids", ids), ("pinned", pinned)] if values is not None}
+    if len(set(map(len, given.values()))) > 1 or not given["X"]:
+        sizes = ", ".join(f"{name} has {len(values):,}" for name, values in given.items())
+        raise ValueError(f"Expected at least one row, and the same number in each: {sizes}.")
+    originals: dict[str, Any] = {}
+    known: dict[Any, list[str]] = {}
+
+    def names_of(position: int, value: Any) -> list[str]:
+        if isinstance(value, str | int) and value in known:
+            return known[value]
+        several = list(value) if isinstance(value, list | tuple | set | np.ndarray) else [value]
+        names = {"" if _is_missing(each) else as_text(each).strip(): each for each in several}
+        if not names or "" in names:
+            raise ValueError(f"y[{position}] has no label. Drop that row, or label it.")
+        originals.update(names)
+        return known.setdefault(value, [*names]) if isinstance(value, str | int) else [*names]
+
+    label_lists = [names_of(position, value) for position, value in enumerate(given["y"])]
+    row_ids = ["" if _is_missing(each) else as_text(each) for each in given.get("ids", [])]
+    for row_id, times in Counter(filter(None, row_ids)).most_common(1):
+        if times > 1:
+            raise ValueError(f"The id {row_id!r} is given {times} times. Each row needs its own.")
+    pins = [position for position, flag in enumerate(given.get("pinned", [])) if not _is_missing(flag) and flag]
+    return Records.of(given["X"], label_lists, row_ids, pins), originals
+
+
+def as_classes(values: Iterable[Any]) -> Array:
+    listed = list(values)
+    is_text = any(isinstance(value, str) for value in listed)
+    return np.array(list(map(as_text, listed)), object) if is_text else np.array(listed)
+
+
+def _listed(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list or a Series, not one {type(values).__name__}.")
+    if len(shape := getattr(values, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise ValueError(f"{name} must be one column, and has the shape {shape}.")
+        values = np.asarray(values, object)[:, 0]
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and np.isnan(value))

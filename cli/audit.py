@@ -1,0 +1,54 @@
+from collections import Counter
+
+import click
+
+from ..common.errors import UsageError
+from ..common.places import Place
+from ..common.running import RunOptions
+from . import options
+from .display import counted, elapsed, nonzero, note
+
+_MOST_SHOWN, _MOST_CHARACTERS = 10, 60
+
+
+@click.command("audit")
+@options.model
+@click.option("--output", required=True, metavar="FILE", help="Where to write; - for standard output.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Write only the N most suspect rows.")
+@click.option("--conflicts", "conflicts_file", metavar="FILE", help="Write all equal texts with different labels.")
+@options.workers
+def command(model: Place, output: str, limit: int | None, conflicts_file: str | None, workers: int | None) -> None:
+    """List the training rows, the most suspect label first.
+
+    \b
+    Example:
+      entroknn audit --model model --output suspects.xlsx --limit 500
+    """
+    import numpy as np
+
+    from ..corpus.writing import output_format
+    from ..model.folder import using_model
+    from ..workflows.audit import COLUMNS, audit
+    from ..workflows.output import check_output, writing
+
+    if conflicts_file == output:
+        raise UsageError("--conflicts and --output are the same. Give each a file of its own.")
+    formats = {name: output_format(name) for name in (output, conflicts_file) if name is not None}
+    for name in formats:
+        check_output(name, [], model)
+    with using_model(model) as opened:
+        formats[output].check_room(min(limit or opened.n_rows, opened.n_rows))
+        audited = audit(opened, RunOptions(workers=workers).cores)
+        conflicts = audited.conflicts
+        tables = audited.most_suspect[:limit], np.concatenate([np.zeros(0, np.int64), *conflicts])
+        for (name, file_format), rows in zip(formats.items(), tables, strict=False):
+            with writing(name) as file:
+                file_format.write_rows(COLUMNS, audited.table(rows), file, numeric=["score"])
+        if conflicts:
+            advice = "" if conflicts_file else " (--conflicts FILE lists all their rows)"
+            note(f"{counted(len(conflicts), 'text')} with conflicting labels{advice}:")
+        for group in conflicts[:_MOST_SHOWN]:
+            twins = list(audited.table(group))
+            note(f"  {str(twins[0][-1])[:_MOST_CHARACTERS]!r}: {nonzero(Counter(str(row[1]) for row in twins))}")
+    n_suspect = int((audited.scores > 0.5).sum())
+    note(f"Audited {counted(opened.n_rows, 'row')} in {elapsed()}: another label is likelier for {n_suspect:,}.")

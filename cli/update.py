@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import click
+
+from ..common.errors import UsageError
+from ..common.places import Place
+from ..common.running import RunOptions
+from ..corpus.records import ReadOptions
+from . import options
+from .display import counted, elapsed, nonzero, note, note_intake, note_model
+
+
+@click.command("update")
+@options.model
+@click.option("--add", multiple=True, metavar="FILE", help="Rows to add. Each replaces any row with its id.")
+@click.option("--remove", multiple=True, metavar="FILE", help="A table of the ids to remove.")
+@click.option("--allow-new-labels", is_flag=True, help="Accept labels that the model does not have yet.")
+@click.option("--preview", multiple=True, metavar="INPUT", help="Only list the predictions that would change.")
+@click.option("--output", metavar="FILE", help="Where --preview writes.  [default: standard output]")
+@click.option("--undo", is_flag=True, help="Go back to the model as it was before its last change.")
+@options.reading
+@options.bad_rows
+@options.run
+def command(
+    model: Place,
+    add: list[str],
+    remove: list[str],
+    allow_new_labels: bool,
+    preview: list[str],
+    output: str | None,
+    undo: bool,
+    reading: ReadOptions,
+    bad_rows: Path | None,
+    run: RunOptions,
+) -> None:
+    """Add, correct or remove training rows, without the original files.
+
+    \b
+    Example:
+      entroknn update --model model --add corrections.tsv --remove stale.tsv
+    """
+    from ..model.folder import restore_previous
+    from ..workflows import update
+
+    if undo == bool(add or remove) or (undo and preview):
+        raise UsageError("Give --add, --remove or both; or give --undo alone.")
+    if output and not preview:
+        raise UsageError("--output is for --preview. An update changes --model itself.")
+    if undo:
+        note(f"Undone: {model} has {counted(restore_previous(model).n_rows, 'row')} again. Another --undo redoes it.")
+        return
+    asked = update.Update(add, remove, allow_new_labels, reading, bad_rows)
+    if preview:
+        updated, n_changed, n_rows = update.preview(model, asked, preview, output or "-", run)
+        outcome = f"{n_changed:,} of {counted(n_rows, 'prediction')} would change. Nothing was published."
+    else:
+        updated = update.update(model, asked, run)
+        outcome = f"Updated {model} in {elapsed()}: it has {counted(sum(updated.manifest.shard_rows), 'row')}."
+    if updated.intake:
+        note_intake(updated.intake)
+    note_model(updated.manifest)
+    changed = updated.changed
+    pins = nonzero({"pinned": changed.pinned, "unpinned": changed.unpinned})
+    note(f"Rows: {changed.added:,} added, {changed.replaced:,} replaced, {changed.removed:,} removed.")
+    if pins:
+        note(f"Pins: {pins}.")
+    note(outcome)

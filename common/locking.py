@@ -1,0 +1,84 @@
+"""Keeping two runs from writing in one folder. A lock ends with its holder, however that dies."""
+
+import fcntl
+import os
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import count
+from pathlib import Path
+
+from .places import Place, names_in
+from .remote import RemotePath
+
+LEASES = ".entroknn-leases"
+_RENEW_SECONDS, _DEAD_SECONDS = 2.0, 30.0
+
+
+def locked(folder: Place, *, shared: bool = False, wait: bool = True) -> AbstractContextManager[None]:
+    """Hold a folder until the block ends. Raises BlockingIOError if it would have to wait, and may not.
+
+    Readers of a remote folder may have no right to write there, so they hold nothing.
+    """
+    if isinstance(folder, Path):
+        return _flocked(folder, shared, wait)
+    return nullcontext() if shared else _leased(folder / LEASES, wait)
+
+
+@contextmanager
+def _flocked(folder: Path, shared: bool, wait: bool) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        if not os.path.samestat(os.fstat(descriptor), folder.stat()):
+            raise FileNotFoundError(folder)  # its last holder removed it while we waited
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _leased(leases: RemotePath, wait: bool) -> Iterator[None]:
+    """Write a lease, then look: of two that do so at once, at least one sees the other and steps back."""
+    own, released = leases / secrets.token_hex(8), threading.Event()
+    while True:
+        own.publish(b"")
+        rivals = [name for name in names_in(leases) if name != own.name and not name.startswith(".")]
+        if not rivals:
+            break
+        own.remove()
+        for name in rivals:
+            _outwait(leases / name, wait)
+        time.sleep(secrets.randbelow(1000) / 1000)
+
+    def renew() -> None:
+        for beat in count():
+            if released.wait(_RENEW_SECONDS):
+                return
+            with suppress(OSError):
+                own.publish(str(beat).encode())
+
+    renewing = threading.Thread(target=renew, daemon=True)
+    renewing.start()
+    try:
+        yield
+    finally:
+        released.set()
+        renewing.join()
+        own.remove()
+        leases.rmdir()
+
+
+def _outwait(lease: RemotePath, wait: bool) -> None:
+    """Return once the lease is gone. One that stops changing is a dead run's; no clocks need agree."""
+    with suppress(FileNotFoundError):
+        beat, since = lease.read_bytes(), time.monotonic()
+        while time.monotonic() - since < _DEAD_SECONDS:
+            time.sleep(_RENEW_SECONDS / 4)
+            if (latest := lease.read_bytes()) != beat:
+                if not wait:
+                    raise BlockingIOError(lease)
+                beat, since = latest, time.monotonic()
+        lease.remove()

@@ -1,0 +1,47 @@
+"""A place is a local path, or one on HDFS or S3. These functions do for both what pathlib cannot."""
+
+import re
+import shutil
+from pathlib import Path
+
+from .remote import RemotePath
+
+Place = Path | RemotePath
+
+
+def place_of(location: str) -> Place:
+    location = location.removeprefix("file://")
+    return RemotePath.parse(location) if re.match(r"[a-z][a-z0-9]+://", location) else Path(location)
+
+
+def is_within(place: Place, folder: Place) -> bool:
+    def spelled(each: Place) -> str:
+        # One HDFS goes by several names: with or without its host and port.
+        return re.sub("^hdfs://[^/]*", "hdfs://", str(each.resolve())).rstrip("/") + "/"
+
+    return spelled(place).startswith(spelled(folder))
+
+
+def names_in(folder: Place) -> set[str]:
+    """A missing folder is an empty one, as on S3."""
+    try:
+        return {child.name for child in folder.iterdir()}
+    except FileNotFoundError:
+        return set()
+
+
+def sizes(folder: Place) -> dict[str, int]:
+    """The size of each file below a folder, by its relative path."""
+    if isinstance(folder, RemotePath):
+        return folder.sizes()
+    return {str(path.relative_to(folder)): path.stat().st_size for path in folder.rglob("*") if path.is_file()}
+
+
+def remove(place: Place) -> None:
+    """Remove a file or a folder, if it is there."""
+    if isinstance(place, RemotePath):
+        place.remove()
+    elif place.is_dir() and not place.is_symlink():
+        shutil.rmtree(place, ignore_errors=True)
+    else:
+        place.unlink(missing_ok=True)

@@ -1,0 +1,60 @@
+"""Cutting a file on a cluster into pieces that mappers parse where they lie."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from ..common.places import place_of
+from .inputs import InputFile
+from .opening import is_packed, open_input
+from .reading import Reader
+from .records import Records
+
+PIECE_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The lines that start within a range of bytes, or a range of row groups. With no `end`, the whole file."""
+
+    path: str
+    largest_part: str | None
+    start: int = 0
+    end: int | None = None
+
+    def parse(self, reader: Reader) -> tuple[Iterator[Records], int]:
+        """Its rows, and how many lines it adds to those before the next piece."""
+        file = InputFile(place_of(self.path), largest_part=place_of(self.largest_part) if self.largest_part else None)
+        if self.end is None:
+            return reader.batches(file), 0
+        with open_input(file.path, file.source) as stream:
+            layout = reader.settle(stream, file)
+            if layout.format == "parquet":
+                groups = range(self.start, self.end)
+                return iter([*reader.parse(stream, layout, file.source, row_groups=groups)]), 0
+            if self.start:
+                stream.seek(self.start - 1)
+                stream.readline()
+            data = stream.read(max(self.end - stream.tell(), 0))
+            if data and not data.endswith(b"\n"):
+                data += stream.readline()
+        n_lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+        return reader.parse(io.BytesIO(data), layout, file.source, at_start=not self.start), n_lines
+
+
+def pieces_of(file: InputFile, reader: Reader) -> list[Piece]:
+    whole = Piece(str(file.path), str(file.largest_part) if file.largest_part else None)
+    n_pieces = -(-file.size // PIECE_BYTES)
+    if n_pieces <= 1 or file.path is None or is_packed(file.path):
+        return [whole]
+    with open_input(file.path, file.source) as stream:
+        layout, size = reader.settle(stream, file), file.size
+        if layout.format == "parquet":
+            from pyarrow.parquet import ParquetFile
+
+            size = ParquetFile(stream).num_row_groups
+        elif not layout.splits_at_lines:
+            return [whole]
+    bounds = sorted({size * number // n_pieces for number in range(n_pieces + 1)})
+    return [replace(whole, start=start, end=end) for start, end in pairwise(bounds)]

@@ -1,0 +1,48 @@
+"""What the Hadoop and EMR runners add to mrjob's."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from mrjob.conf import combine_dicts, load_opts_from_mrjob_confs
+
+from ..common.places import names_in, place_of
+from ..common.running import RunOptions
+from .shipping import pack_code
+
+_TASKS_PER_MAPPER = 16  # enough to outweigh starting Java and Python
+_LEAST_MAPPERS = 4
+
+
+class OnCluster:
+    announce: Callable[[str], None]
+    _opts: dict[str, Any]
+    _output_dir: str
+    _working_dir_mgr: Any
+    _get_local_tmp_dir: Callable[[], str]
+
+    def __init__(self, **options: Any) -> None:
+        one_line_each = "org.apache.hadoop.mapred.lib.NLineInputFormat"
+        ours = {"hadoop_input_format": one_line_each, "check_input_paths": False, "read_logs": False}
+        super().__init__(**options | ours | {"cleanup_on_failure": ["TMP"]})
+        archive = pack_code(Path(self._get_local_tmp_dir()))
+        self._working_dir_mgr.add("file", str(archive), name=archive.name)
+
+    def n_mappers(self, n_tasks: int, workers: int | None) -> int:
+        return workers or max(-(-n_tasks // _TASKS_PER_MAPPER), _LEAST_MAPPERS)
+
+    def use_reducers(self, n_reducers: int) -> None:
+        self._opts["jobconf"]["mapreduce.job.reduces"] = str(n_reducers)
+
+    def output_lines(self) -> Iterator[bytes]:
+        folder = place_of(self._output_dir)
+        for name in names_in(folder):
+            if name.startswith("part-"):
+                yield from (folder / name).read_bytes().splitlines()
+
+
+def configured(options: RunOptions) -> dict[str, Any]:
+    """What the user's mrjob configuration says for the runner."""
+    loaded = load_opts_from_mrjob_confs(options.runner, [str(options.conf)] if options.conf else [])
+    settings: dict[str, Any] = combine_dicts(*(values for _, values in loaded))
+    return settings

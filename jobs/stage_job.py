@@ -1,0 +1,74 @@
+"""StageJob: parse files that are already on the cluster into chunks, there."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import orjson
+from mrjob.step import MRStep
+
+from ..common.arrays import Array, Single
+from ..common.places import Place
+from ..common.publishing import publish
+from ..corpus.chunks import Chunk, hashes_of
+from ..corpus.pieces import Piece
+from ..corpus.reading import Reader
+from ..corpus.records import Reading, Records
+from .base import Job
+from .wire import Pair, decode, encode
+
+NO_ID = hashes_of([""])[0]
+
+
+class StagedChunk(NamedTuple):
+    """What the driver has to know of a chunk without reading it."""
+
+    chunk: Chunk
+    layout: str
+    n_broken: int
+    id_hashes: Array  # of labelled rows only; NO_ID for a row that has none, or is broken
+
+
+def stage_batches(batches: Iterable[Records], work: Place) -> Iterator[StagedChunk]:
+    for records in batches:
+        id_hashes = np.zeros(0, np.uint64)
+        if records.labels is not None:
+            id_hashes = hashes_of(records.ids)
+            id_hashes[[row for row, _ in records.broken]] = NO_ID
+        yield StagedChunk(Chunk.save(records, work / "chunks"), records.layout, len(records.broken), id_hashes)
+
+
+class StageJob(Job):
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.map_tasks)]
+
+    def map_task(self, task: list[Any]) -> Iterator[Pair]:
+        """A piece of a file -> ((piece, chunk, the facts of both), the hashes of the chunk's ids)"""
+        number, piece = task
+        batches, n_lines = Piece(**piece).parse(self.reader)
+        yield [number, -1, n_lines], b""
+        for place, staged in enumerate(stage_batches(batches, self.work)):
+            yield [number, place, *staged[:3]], encode(Single(staged.id_hashes))
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(msgspec.json.decode((self.work / "reading.json").read_bytes(), type=Reading))
+
+    def launch(self, pieces: Sequence[Piece], reading: Reading) -> list[list[StagedChunk]]:
+        """Each piece's chunks."""
+        publish(self.work / "reading.json", orjson.dumps(reading))
+        staged: list[list[StagedChunk]] = [[] for _ in pieces]
+        lines_before = lines_after = 0
+        found = sorted(self.run_tasks(list(enumerate(pieces)), None), key=lambda pair: pair[0][:2])
+        self.expect(sum(key[1] < 0 for key, _ in found), len(pieces))
+        for (number, place, *facts), block in found:
+            if place < 0:
+                lines_before = lines_after if pieces[number].start else 0
+                lines_after = lines_before + facts[0]
+            else:
+                chunk = replace(Chunk(**facts[0]), lines_before=lines_before)
+                staged[number].append(StagedChunk(chunk, facts[1], facts[2], decode(Single, block).values))
+        return staged

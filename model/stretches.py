@@ -1,0 +1,47 @@
+"""A model's stored rows as the input of the next training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..common.arrays import Array, take
+from ..common.places import place_of
+from .manifest import text_versions
+from .rows import Batch
+from .stored import Model, open_generation, rows_name
+
+STRETCH_TERMS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive rows of one shard. `removed` and `unpinned` count from its first row."""
+
+    generation: str
+    shard: int
+    first: int
+    last: int
+    removed: list[int]
+    unpinned: list[int]
+
+    def batch(self) -> Batch:
+        model = open_generation(place_of(self.generation))
+        kept = np.delete(np.arange(self.last - self.first), self.removed)
+        rows = take(model.rows(self.shard), kept + self.first)
+        rows.facts.pinned[np.isin(kept, self.unpinned)] = False
+        if model.manifest.versions != text_versions(model.settings):  # the stored terms may no longer be right
+            return Batch.of_records(rows.as_records(model.labels), model.settings)
+        return Batch.of_rows(rows, model.vocabulary.terms, model.labels)
+
+
+def stretches_of(model: Model, is_removed: Array, is_unpinned: Array) -> Iterator[Stretch]:
+    for shard, n_rows in enumerate(model.manifest.shard_rows):
+        n_terms = model.manifest.files[f"{rows_name(shard)}/terms.columns.npy"]["size"] // 4
+        size = max(-(-n_rows // -(-n_terms // STRETCH_TERMS)), 1)
+        for first in range(0, n_rows, size):
+            last = min(first + size, n_rows)
+            rows = slice(model.first_rows[shard] + first, model.first_rows[shard] + last)
+            if not is_removed[rows].all():
+                removed, unpinned = (np.flatnonzero(mask[rows]).tolist() for mask in (is_removed, is_unpinned))
+                yield Stretch(str(model.generation), shard, first, last, removed, unpinned)

@@ -1,0 +1,42 @@
+"""Asking a model about a few texts, in this process."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..common.arrays import owners, unpack_strings
+from ..model.explaining import Explanation, explain
+from ..model.guides import ranks_within
+from ..model.predicting import analyse, decide, find_neighbours
+from ..model.stored import Model
+
+_TELLING_ROWS, _TELLING_CHARACTERS = 100_000, 500
+
+
+def explain_texts(
+    model: Model, texts: Sequence[str], top: int, min_precision: float | None = None
+) -> list[Explanation]:
+    queries = analyse(model, texts)
+    return explain(
+        texts, queries, decide(model, queries, find_neighbours(model, queries), top, min_precision=min_precision)
+    )
+
+
+def telling_terms(model: Model, most: int) -> dict[str, list[str]]:
+    """The words whose weight lies most in each class. A model keeps only hashes, so its rows must spell them."""
+    classes = model.classes.of_rows.firsts
+    rows = model.rows_at(np.flatnonzero(ranks_within(classes) < max(_TELLING_ROWS // len(model.labels), 5)))
+    spelling = model.analyser.spell([text[:_TELLING_CHARACTERS] for text in unpack_strings(rows.texts.texts)])
+    vectors = model.vectors_of(rows)
+    terms, numbers = np.unique(vectors.columns, return_inverse=True)
+    cells, cell_of = np.unique(
+        rows.facts.classes.firsts[owners(vectors.starts)].astype(np.int64) << 32 | numbers, return_inverse=True
+    )
+    mass, (cell_classes, cell_terms) = np.bincount(cell_of, vectors.values), np.divmod(cells, 2**32)
+    merits = mass * mass / np.bincount(cell_terms, mass)[cell_terms]
+    merits[[term not in spelling for term in terms[cell_terms].tolist()]] = 0
+    telling: dict[str, list[str]] = {label: [] for label in model.labels}
+    best = np.flatnonzero((ranks_within(cell_classes, merits) < most) & (merits > 0))
+    for cell in best[np.argsort(-merits[best], kind="stable")].tolist():
+        telling[model.labels[cell_classes[cell]]].append(spelling[int(terms[cell_terms[cell]])])
+    return telling

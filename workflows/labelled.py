@@ -1,0 +1,30 @@
+"""Reading labelled files, for every command that takes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..corpus.chunks import Chunk
+from ..corpus.records import Reading
+from ..jobs.engine import Engine
+from ..jobs.screening import screen
+from .output import check_output
+
+
+@dataclass(frozen=True)
+class Intake:
+    chunks: list[Chunk]
+    layouts: list[str]
+    n_skipped: int
+    bad_rows: Path | None
+
+
+def take_in(
+    engine: Engine, inputs: Sequence[str], reading: Reading, bad_rows: Path | None, *, unique_ids: bool = True
+) -> Intake:
+    """`bad_rows` is where to put the rows that cannot be used. Without it, they are refused."""
+    if bad_rows is not None:
+        check_output(str(bad_rows), inputs, None)
+    staged, n_skipped = screen(engine.stage(inputs, reading), engine.work, bad_rows, unique_ids=unique_ids)
+    staged.refuse_empty(f" The bad rows are in {bad_rows}." if n_skipped else "")
+    return Intake(staged.chunks, staged.layouts, n_skipped, bad_rows)
