@@ -1,6 +1,6 @@
 """The `entroknn` command."""
 
-import os
+import gc
 import signal
 import sys
 
@@ -8,6 +8,7 @@ import click
 
 from .. import __version__
 from ..common.errors import EntroknnError, describe
+from ..common.process import set_up_process
 from . import audit, classify, doctor, evaluate, explain, info, train, tune, update
 from .display import note
 
@@ -41,8 +42,10 @@ for module in (train, classify, evaluate, tune, explain, update, audit, info, do
 
 
 def main() -> None:
-    # numpy's BLAS is never used here, and its threads would be running when workers are forked.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    set_up_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop cleans up as Ctrl-C does
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    commands(prog_name="entroknn")
+    try:
+        commands(prog_name="entroknn")
+    finally:
+        gc.freeze()  # or Python would look through every object as it exits

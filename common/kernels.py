@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from .kernel_cache import KernelCache
+
 Array = NDArray[Any]
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,7 +27,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     # No fastmath: fusing or reordering operations would make results depend on the processor.
     compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
     with contextlib.suppress(RuntimeError):  # nowhere to write, as on a node with no home folder
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(Callable[P, R], compiled)
 
 

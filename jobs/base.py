@@ -104,7 +104,8 @@ class Job(MRJob):  # type: ignore[misc]
         spec = sys.modules[type(self).__module__].__spec__  # knows the module's name even when it is __main__
         assert spec is not None
         ours = ["--job", f"{spec.name}:{type(self).__name__}", f"--work={self.work}"]
-        label = f"entroknn-{type(self).__name__}"
+        # mrjob names a job's folder by its label and the time, which two workers can share.
+        label = f"entroknn-{type(self).__name__}-{os.getpid()}"
         return kwargs | {
             "extra_args": [*ours, *kwargs["extra_args"]],
             "input_paths": ["-"],

@@ -36,5 +36,6 @@ def use_shipped_code() -> None:
 
 if __name__ == "__main__":
     use_shipped_code()
+    importlib.import_module("entroknn.common.process").set_up_process()
     module, _, name = sys.argv[sys.argv.index("--job") + 1].partition(":")
     getattr(importlib.import_module(module), name).run()

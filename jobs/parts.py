@@ -9,12 +9,12 @@ import xxhash
 
 from ..common.places import Place, names_in, place_of
 from ..common.publishing import publish
+from ..common.sources import TASK_CODE, digest_of
 from ..corpus.chunks import Chunk
 from ..corpus.writing import format_named
 from ..model.answers import Columns, Request
 from ..model.stored import Model, open_generation
 from ..model.tally import Tally
-from .shipping import code_digest
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Parts:
     @staticmethod
     def create(work: Place, folder: Place, model: Model, request: Request) -> "Parts":
         """Also tells the tasks of `work` what to make."""
-        parts = Parts(folder, model.generation, request, f"{model.manifest.fingerprint} {code_digest()}")
+        parts = Parts(folder, model.generation, request, f"{model.manifest.fingerprint} {digest_of(TASK_CODE)}")
         brief = orjson.dumps([str(folder), str(model.generation), request, parts.maker])
         publish(work / "request.json", brief, durable=False)
         return parts

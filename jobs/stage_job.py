@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 import orjson
 from mrjob.step import MRStep
@@ -55,6 +54,8 @@ class StageJob(Job):
 
     @cached_property
     def reader(self) -> Reader:
+        import msgspec
+
         return Reader(msgspec.json.decode((self.work / "reading.json").read_bytes(), type=Reading))
 
     def launch(self, pieces: Sequence[Piece], reading: Reading) -> list[list[StagedChunk]]:
