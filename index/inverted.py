@@ -8,6 +8,7 @@ from ..common.arrays import Array, Sparse, owners, starts_of
 from ..weighting.vocabulary import Vocabulary, number_terms
 
 IMPACT_SHIFT = 15  # an impact is the upper half of a vector's value
+LOOK_AHEAD = 24  # the search reads this many slots past a posting, to fetch their accumulators early
 LONG_LIST = 128  # only the postings of terms in this many rows are worth cutting short
 
 
@@ -39,7 +40,7 @@ def build_index(vectors: Sparse, groups: Array) -> Index:
     np.bitwise_or.at(signatures, slots[long], np.uint64(1) << (numbers[long] % 64).astype(np.uint64))
     return Index(
         Vocabulary.of(terms),
-        Sparse(starts_of(holders), slots[order], impacts[order]),
+        Sparse(starts_of(holders), np.append(slots[order], np.zeros(LOOK_AHEAD, np.uint32)), impacts[order]),
         vectors._replace(columns=numbers.view(np.uint32)),
         signatures,
         rows.astype(np.uint32),

@@ -15,6 +15,7 @@ negative ones.
 """
 
 import math
+import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ import numpy as np
 from ..common.arrays import Array, Sparse
 from ..common.kernels import kernel, prefetch
 from ..weighting.vectors import VALUE_BITS
-from .inverted import IMPACT_SHIFT, LONG_LIST, Index
+from .inverted import IMPACT_SHIFT, LONG_LIST, LOOK_AHEAD, Index
 from .neighbours import LAST_ROW, SIMILARITY_BITS, merge, similarity_of
 
 _ESTIMATE_BITS = 22
@@ -31,7 +32,7 @@ _PRODUCT_SHIFT = 2 * (VALUE_BITS - IMPACT_SHIFT) - _ESTIMATE_BITS
 # Each query counts up from a base above all earlier estimates, so the accumulators are seldom cleared.
 _BASE_STEP = 2 << _ESTIMATE_BITS
 # The share of the floor that cuts may use. More saves postings but leaves more candidates.
-_CUT_SHARE = 0.5
+_CUT_SHARE = 0.65
 _BUCKETS = 128
 
 
@@ -44,6 +45,10 @@ class _Scratch(NamedTuple):
     ends: Array  # by query entry: where its list is cut
     tails: Array  # by query entry: the most that the rest of its list adds to a row
     histogram: Array
+    base: Array  # one number
+
+
+_own = threading.local()
 
 
 def search(shards: Iterable[tuple[Index, int]], queries: Sparse, k: int) -> Array:
@@ -52,22 +57,31 @@ def search(shards: Iterable[tuple[Index, int]], queries: Sparse, k: int) -> Arra
     for number, (index, first_row) in enumerate(shards):
         known = index.vocabulary.known(queries)
         order = np.argsort(_dominant_terms(known, index.postings.starts), kind="stable")
-        n_candidates, n_entries = len(index.rows) + 1, len(known.columns)
-        scratch = _Scratch(
-            np.zeros(n_candidates, np.uint32),
-            np.zeros(index.postings.n_rows, np.uint32),
-            np.empty(n_candidates, np.uint32),
-            np.empty(n_candidates, np.int64),
-            np.empty(n_candidates, np.uint64),
-            np.empty(n_entries, np.int64),
-            np.empty(n_entries, np.int64),
-            np.empty(_BUCKETS, np.int32),
-        )
+        scratch = _scratch_for(len(index.rows) + 1, index.postings.n_rows, len(known.columns))
         floors = best[order, -1] >> (32 + SIMILARITY_BITS - _ESTIMATE_BITS)
         found = np.zeros_like(best)
         _search(index, first_row, known.take(order), floors, scratch, order, found)
         best = merge([best, found]) if number else found
     return best
+
+
+def _scratch_for(*sizes: int) -> _Scratch:
+    """Each thread keeps its scratch: making it takes longer than searching for a few texts."""
+    if not hasattr(_own, "sizes") or any(map(int.__gt__, sizes, _own.sizes)):
+        n_slots, n_terms, n_entries = _own.sizes = list(map(max, sizes, getattr(_own, "sizes", sizes)))
+        _own.scratch = _Scratch(
+            np.zeros(n_slots, np.uint32),
+            np.zeros(n_terms, np.uint32),
+            np.empty(n_slots, np.uint32),
+            np.empty(n_slots, np.int64),
+            np.empty(n_slots, np.uint64),
+            np.empty(n_entries, np.int64),
+            np.empty(n_entries, np.int64),
+            np.empty(_BUCKETS, np.int32),
+            np.zeros(1, np.int64),
+        )
+    scratch: _Scratch = _own.scratch
+    return scratch
 
 
 @kernel
@@ -89,8 +103,7 @@ def _dominant_terms(queries: Sparse, list_starts: Array) -> Array:
 def _search(
     index: Index, first_row: int, queries: Sparse, floors: Array, scratch: _Scratch, order: Array, found: Array
 ) -> None:
-    k = found.shape[1]
-    base = 0
+    k, base = found.shape[1], scratch.base[0]
     for query in range(len(order)):
         _prefetch_lists(index.postings, queries, query, k)
         if base + 2 * _BASE_STEP >= 2**32:
@@ -109,6 +122,7 @@ def _search(
         _score_exactly(index.vectors, queries, first, last, size, scratch)
         size = _keep_reaching(_near_kth(scratch.scores, size, k, 0, scratch.histogram), size, scratch)
         _write_best(index.rows, first_row, size, scratch, found[order[query]])
+    scratch.base[0] = base
 
 
 @kernel
@@ -144,9 +158,10 @@ def _seed_floor(postings: Sparse, queries: Sparse, first: int, last: int, k: int
 def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: int, scratch: _Scratch) -> int:
     """Choose where each list ends, giving longer lists more of the allowance, and return the slack."""
     starts, _, impacts = postings
-    total = 1
+    total = 1.0
     for entry in range(first, last):
-        total += starts[queries.columns[entry] + 1] - starts[queries.columns[entry]]
+        size = starts[queries.columns[entry] + 1] - starts[queries.columns[entry]]
+        total += math.sqrt(size) if size >= LONG_LIST else 0.0
     # Halving the precision loses under 2**-15 of each factor, and n entries of a unit vector sum to at most
     # sqrt(n). Each product is then rounded, and so is the exact similarity.
     slack = int(2.0 ** (_ESTIMATE_BITS - 14) * math.sqrt(last - first)) + 2 * (last - first) + 4
@@ -154,7 +169,7 @@ def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: 
     for entry in range(first, last):
         start, end = starts[queries.columns[entry]], starts[queries.columns[entry] + 1]
         size, tail = end - start, 0
-        least_impact = allowance * size / max(queries.values[entry], 1)
+        least_impact = allowance * math.sqrt(size) / max(queries.values[entry], 1)
         if size >= LONG_LIST and impacts[end - 1] < least_impact:
             end = start
             while size > 1:
@@ -179,12 +194,15 @@ def _accumulate(
         value = np.uint32(queries.values[entry] >> IMPACT_SHIFT)
         for posting in range(np.uint64(starts[queries.columns[entry]]), np.uint64(scratch.ends[entry])):
             slot = slots[posting]
-            before = max(accumulators[slot], zero)
+            prefetch(accumulators, slots[posting + np.uint64(LOOK_AHEAD)])
             # Adding 1 keeps the faintest shared term from going unnoticed.
-            after = np.uint32(before + (np.uint32(value * impacts[posting]) >> _PRODUCT_SHIFT) + 1)
+            added = np.uint32((np.uint32(value * impacts[posting]) >> _PRODUCT_SHIFT) + 1)
+            after = np.uint32(max(accumulators[slot], zero) + added)
             accumulators[slot] = after
-            candidates[size] = slot
-            size += np.uint64((before < goal) & (after >= goal))
+            # A branch beats a store on every posting, which would make each load wait for the one before.
+            if np.uint32(after - goal) < added:
+                candidates[size] = slot
+                size += np.uint64(1)
     for candidate in range(size):
         scratch.scores[candidate] = accumulators[candidates[candidate]] - zero
     return int(np.int64(size))

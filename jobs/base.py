@@ -133,6 +133,11 @@ class Job(MRJob):  # type: ignore[misc]
 
     # In a task
 
+    def _read_input(self) -> Iterator[bytes]:
+        """Lines run to megabytes, and mrjob would read them a few kilobytes at a time."""
+        with open(self.stdin.fileno(), "rb", buffering=1 << 20, closefd=False) as lines:
+            yield from lines
+
     def map_tasks(self, _key: None, tasks: list[Any]) -> Iterator[Pair]:
         for task in tasks:
             yield from self.map_task(task)

@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from mrjob.conf import combine_dicts, load_opts_from_mrjob_confs
-
 from ..common.places import names_in, place_of
-from ..common.running import RunOptions
 from .shipping import pack_code
 
 _TASKS_PER_MAPPER = 16  # enough to outweigh starting Java and Python
@@ -39,10 +36,3 @@ class OnCluster:
         for name in names_in(folder):
             if name.startswith("part-"):
                 yield from (folder / name).read_bytes().splitlines()
-
-
-def configured(options: RunOptions) -> dict[str, Any]:
-    """What the user's mrjob configuration says for the runner."""
-    loaded = load_opts_from_mrjob_confs(options.runner, [str(options.conf)] if options.conf else [])
-    settings: dict[str, Any] = combine_dicts(*(values for _, values in loaded))
-    return settings

@@ -10,7 +10,8 @@ from ..common.errors import EntroknnError, UsageError
 from ..common.places import Place
 from ..common.remote import RemotePath
 from ..common.running import RunOptions
-from .cluster_runners import OnCluster, configured
+from .cluster_runners import OnCluster
+from .configuration import configured
 
 try:
     from botocore.exceptions import BotoCoreError, ClientError

@@ -20,6 +20,7 @@ from ..common.running import RunOptions
 from ..corpus.records import Reading
 from ..model.stored import Model
 from .base import Job, SilentFailureError
+from .configuration import configured
 from .stage_job import StageJob
 from .staging import Staged, stage
 
@@ -81,6 +82,7 @@ def start_engine(options: RunOptions, beside: Place, *, resumes: bool = False) -
 
     A run that `resumes` leaves its finished parts if it fails.
     """
+    configured(options)
     beside = beside.resolve()
     home = beside if isinstance(beside, Path) and not options.on_cluster else _home_elsewhere(options, beside)
     keep = beside if _is_reachable(beside, options) else home

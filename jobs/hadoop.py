@@ -21,7 +21,8 @@ from ..common.publishing import publish
 from ..common.remote import RemotePath
 from ..common.running import RunOptions
 from ..common.stores import ADDRESSES, hdfs_user
-from .cluster_runners import OnCluster, configured
+from .cluster_runners import OnCluster
+from .configuration import configured
 
 RUNNING = "running"  # a file in the work folder that names the job, for a later run to stop
 _JOB_ID = re.compile(r"\bjob_(\d+_\d+|local\w+)")

@@ -26,6 +26,7 @@ def rich_terms(text):
         terms += [("character", character) for character in phrase]
         terms += [("pair", first + second) for first, second in pairwise(phrase)]
     terms += [("pair", f"{one} {other}") for one, other in pairwise(words) if (one + other).isascii()]
+    terms += [("stem", word[:n] + "-") for word in words for n in (3, 5) if len(word) >= n and "a" <= word[0] <= "z"]
     return Counter(terms)
 
 
@@ -73,7 +74,7 @@ def word_weights(rows, weighting):
 
 
 class Reference:
-    """Rows are (id, labels, text)."""
+    """Rows are (id, labels, text): too few to choose the blend's weights by, or to calibrate."""
 
     def __init__(self, rows, *, k=30, weighting="balanced-entropy", method="blend"):
         self.rows, self.k, self.method = sorted(rows, key=lambda row: tie_order(row[0])), k, method
@@ -102,7 +103,7 @@ class Reference:
             votes.update(dict.fromkeys(labels, similarity**3))
         if self.method == "knn":
             return {label: vote / votes.total() for label, vote in votes.items()}
-        if not any(kind != "character" and (kind, spelling) in self.idf for kind, spelling in rich_terms(text)):
+        if not any(kind in ("word", "pair") and (kind, spelling) in self.idf for kind, spelling in rich_terms(text)):
             return {}
         query, odds = unit(rich_terms(text), self.idf), {}
         mean_total = sum(mass.total() for mass in self.mass.values()) / len(self.mass)

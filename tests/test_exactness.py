@@ -44,7 +44,7 @@ def test_jobs_equal_brute_force(corpus, queries, k, shards, nodes, fan_in, metho
         desk.run("train", desk.write("train.jsonl", "\n".join(lines)), *options, "--workers", 1)
         answers = desk.classify(queries, "--nodes", nodes, "--fan-in", fan_in, "--workers", 1)
         with using_model(desk.model) as model:
-            ids = [row_id for shard in range(shards) for row_id in unpack_strings(model.rows(shard).ids)]
+            ids = [row_id for shard in range(shards) for row_id in unpack_strings(model.rows(shard).texts.ids)]
             found = find_neighbours(model, analyse(model, queries), range(shards))
 
     for query, answer, neighbours in zip(queries, answers, found, strict=True):

@@ -1,12 +1,13 @@
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
 
 from entroknn.model.folder import using_model
-from entroknn.model.predicting import predict
-from using import SHOP, snapshot
+from entroknn.workflows.insight import explain_texts
+from using import CHECKOUT, SHOP, snapshot
 
 
 def generations(desk):
@@ -42,16 +43,16 @@ def test_a_generation_in_use_outlives_its_replacements(shop):
     with using_model(shop.model) as model:
         shop.train([("x", "手机")])
         shop.train([("y", "手机")])
-        assert model.labels[predict(model, ["手机"], 1).ranking.classes[0, 0]] == "数码"
+        assert explain_texts(model, ["手机"], 1)[0]["label"] == "数码"
     shop.train([("z", "手机")])
     assert model.generation.name not in generations(shop)
 
 
 @pytest.mark.parametrize("runner", ["inline", "local"])
-def test_a_failed_job_reports_its_cause_and_leaves_the_model(shop, runner):
+def test_a_failed_training_reports_its_cause_and_leaves_the_model(shop, runner):
     before = snapshot(shop.model)
-    result = shop.train([("7", "a", "x"), ("8", "a", "y"), ("7", "b", "z")], "--runner", runner, expect=1)
-    assert all(part in result.stderr for part in ["given twice", "'7'", "train.tsv, line 2", "line 4"])
+    result = shop.train([("7", "a", "！"), ("8", "b", "？")], "--runner", runner, expect=1)
+    assert "No training text has a word" in result.stderr
     assert snapshot(shop.model) == before
 
 
@@ -84,3 +85,13 @@ def test_a_cut_off_file_is_named_and_training_again_mends_it(shop, name):
     assert "train it again" in result.stderr
     shop.train(SHOP)
     assert shop.labels(["手机"]) == ["数码"]
+
+
+def test_a_model_of_format_1_opens_whole(desk):
+    """The archive holds a model of scripts/sample/train.tsv. A later format must still pass this test."""
+    shutil.unpack_archive(CHECKOUT / "tests/models/format-1.zip", desk.model)
+    assert desk.json("info")["rows"] == 240
+    assert desk.json("evaluate", CHECKOUT / "scripts/sample/test.tsv")["accuracy"] > 0.8
+    desk.run("update", "--add", desk.labelled([("新", "龘靐")]), "--allow-new-labels")
+    assert desk.json("explain", "龘靐")["label"] == "新"
+    assert desk.json("info")["rows"] == 241

@@ -13,7 +13,7 @@ from entroknn.corpus.terms import Analyser
 
 def terms_of(text, *, rich=False, **settings):
     analyser = Analyser(TextSettings(**settings))
-    counts, spelling = analyser.count([text], rich=rich), analyser.spell([text])
+    counts, spelling = analyser.analyse([text], rich=rich).terms, analyser.spell([text])
     return [(term, spelling[term], count) for term, count in zip(counts.columns.tolist(), counts.values, strict=True)]
 
 
@@ -30,7 +30,7 @@ def test_rich_terms_equal_those_of_plain_jieba(segmenter, text):
     def by_kind_and_count(terms):
         return Counter((kind, None if kind == "pair" else spelling, count) for kind, spelling, count in terms)
 
-    kinds = ["word", "character", "pair"]
+    kinds = ["word", "character", "pair", "stem"]
     found = [(kinds[term & 3], *rest) for term, *rest in terms_of(text, rich=True, segmenter=segmenter)]
     expected = [(*term, count) for term, count in reference.rich_terms(text).items()]
     assert by_kind_and_count(found) == by_kind_and_count(expected)
@@ -67,9 +67,12 @@ def test_words_of_other_scripts(text, expected):
 def test_a_text_has_the_same_terms_in_any_batch():
     texts = ["华为手机", "", "a\0b", "手\n机", "果汁…"]
     analyser = Analyser(TextSettings())
-    together = analyser.count(texts, rich=True)
+    together = analyser.analyse(texts, rich=True).terms
     for row, text in enumerate(texts):
-        assert together.between(row, row + 1).columns.tolist() == analyser.count([text], rich=True).columns.tolist()
+        assert (
+            together.between(row, row + 1).columns.tolist()
+            == analyser.analyse([text], rich=True).terms.columns.tolist()
+        )
 
 
 @pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])

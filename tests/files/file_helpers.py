@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import xlsxwriter
 
 from entroknn.corpus.reading import read_records
-from entroknn.corpus.records import ReadOptions
+from entroknn.corpus.records import Reading, ReadOptions
 
 THREE = [("数码", "华为手机"), ("食品", "新鲜果汁"), ("服装", "纯棉衬衫")]
 THREE_READ = [("", [label], text) for label, text in THREE]
@@ -40,8 +40,7 @@ def parquet(columns, **options):
 
 
 def batches(path, want="labelled", batch_rows=10_000, batch_chars=10**9, keep=(), **options):
-    sizes = {"batch_rows": batch_rows, "batch_chars": batch_chars}
-    return list(read_records([str(path)], ReadOptions(**options), want=want, keep_columns=keep, **sizes))
+    return list(read_records([str(path)], Reading(ReadOptions(**options), want, batch_rows, batch_chars, keep)))
 
 
 def rows_of(found):

@@ -1,14 +1,10 @@
 """A few undecodable rows are broken rows. A file in another encoding is refused."""
 
-import io
 
 import pyarrow as pa
 import pytest
 
 from entroknn.common.errors import InputError
-from entroknn.corpus.formats.layout import Request
-from entroknn.corpus.parsing import parse_stream, settle_layout
-from entroknn.corpus.records import ReadOptions
 from file_helpers import batches, broken_lines, parquet, rows_of, save, texts
 
 GOOD = "华为手机今天上市"
@@ -53,12 +49,6 @@ def test_damage_late_in_a_quoted_text_and_in_a_kept_column(tmp_path):
     (batch,) = batches(save(tmp_path / "a.csv", with_cut(content)), "texts", keep=["note"])
     assert list(broken_lines([batch])) == [6, 8]
     assert batch.kept["note"][-1] == "华为手\ufffd"
-
-
-def test_a_byte_range_may_be_one_damaged_line():
-    layout = settle_layout(io.BytesIO(b"id\ttext\n1\ttea\n"), Request("a.tsv", ReadOptions(), "texts"))
-    found = parse_stream(io.BytesIO(b"2\t" + CUT), layout, "a", batch_rows=9, batch_chars=99, at_start=False)
-    assert list(broken_lines(found)) == [1]
 
 
 def test_a_bad_byte_in_gb18030_hides_it_from_detection(tmp_path):

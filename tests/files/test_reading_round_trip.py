@@ -6,19 +6,18 @@ import io
 import json
 from unittest import mock
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from entroknn.common.errors import InputError
 from entroknn.corpus.formats import decoding
-from entroknn.corpus.formats.layout import Layout, Request
-from entroknn.corpus.parsing import parse_stream, settle_layout
-from entroknn.corpus.records import ReadOptions
-from file_helpers import batches, parquet, read, rows_of, save, table, workbook
+from entroknn.corpus.formats.layout import Layout
+from entroknn.corpus.reading import Reader
+from entroknn.corpus.records import Reading, ReadOptions
+from file_helpers import batches, parquet, read, save, table, workbook
 
 QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
-SIZES = {"batch_rows": 100, "batch_chars": 10**6}
+READER = Reader(Reading(ReadOptions(), "texts", 3, 6))
 PIECES = ["手机", "果汁", "茶", "a", "007", "NA", "text", " ", ",", ";", "|", '"', "'", "\\", "=", "😀", "\u2028"]
 HEADERS = [("id", "label", "text"), ("ID", "Category", "Content"), ("编号", "类别", "内容")]
 # Long enough for the encoding to show.
@@ -76,9 +75,9 @@ def test_any_format_spelling_and_encoding(tmp_path_factory, data, ending):
 def test_block_size_changes_nothing_even_in_a_damaged_csv(lines, block_bytes):
     content = ("id,text\n" + "\n".join(lines)).encode()
     layout = Layout("csv", "texts", ("id", "text"), 1, None, 0, None, (), "utf-8", 1, ",", quoted=True)
-    whole = list(parse_stream(io.BytesIO(content), layout, "a", batch_rows=3, batch_chars=6))
+    whole = list(READER.parse(io.BytesIO(content), layout, "a"))
     with mock.patch.object(decoding, "BLOCK_BYTES", block_bytes):
-        assert list(parse_stream(io.BytesIO(content), layout, "a", batch_rows=3, batch_chars=6)) == whole
+        assert list(READER.parse(io.BytesIO(content), layout, "a")) == whole
 
 
 @QUICK
@@ -103,39 +102,3 @@ def test_batches_end_at_the_row_or_character_limit(tmp_path):
     path = save(tmp_path / "a.txt", "\n".join(["茶"] * 5 + ["长" * 50] + ["鞋鞋鞋鞋"] * 4))
     found = batches(path, "texts", batch_rows=4, batch_chars=10)
     assert [batch.lines for batch in found] == [[1, 2, 3, 4], [5, 6], [7, 8, 9], [10]]
-
-
-def settled(content, name):
-    layout = settle_layout(io.BytesIO(content), Request(name, ReadOptions(), "texts", ("text",)))
-    restored = Layout.from_json(json.loads(json.dumps(layout.to_json())))
-    assert restored == layout
-    return restored
-
-
-@pytest.mark.parametrize(
-    ("header", "shape", "encoding"),
-    [
-        ("id\ttext\n", "{}\t这款手机很好用\n", "gb18030"),
-        ("", '{{"id": {}, "text": "这款手机很好用"}}\n', "utf-8-sig"),
-        ("", "{}\x01这款手机很好用\n", "utf-8"),
-    ],
-)
-def test_byte_ranges_parse_apart(header, shape, encoding):
-    content = (header + "".join(map(shape.format, range(20)))).encode(encoding)
-    layout = settled(content, "part-0")
-    assert layout.splits_at_lines
-    cut = content.index(b"\n", len(content) // 2) + 1
-    head = parse_stream(io.BytesIO(content[:cut]), layout, "a", **SIZES)
-    tail = parse_stream(io.BytesIO(content[cut:]), layout, "a", at_start=False, **SIZES)
-    assert rows_of([*head, *tail]) == [(str(at), None, "这款手机很好用") for at in range(20)]
-
-
-@pytest.mark.parametrize(("name", "encoding"), [("a.csv", "utf-8"), ("a.tsv", "utf-16")])
-def test_quotes_and_utf16_cannot_be_cut_at_any_line(name, encoding):
-    assert not settled("id\ttext\n1\t茶\n".encode(encoding), name).splits_at_lines
-
-
-def test_row_groups_parse_apart():
-    content = parquet({"text": list("abcde")}, row_group_size=2)
-    (batch,) = parse_stream(io.BytesIO(content), settled(content, "a"), "a", row_groups=[1, 2], **SIZES)
-    assert (batch.texts, batch.lines) == (["c", "d", "e"], [3, 4, 5])

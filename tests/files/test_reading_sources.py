@@ -114,8 +114,7 @@ def test_a_tsv_loads_no_heavy_library_and_ignores_the_locale(tmp_path):
     script = """
 import sys
 from entroknn.corpus import reading, records, writing
-sizes = {"batch_rows": 9, "batch_chars": 99}
-for batch in reading.read_records(["a.tsv", "classes"], records.ReadOptions(), want="labelled", **sizes):
+for batch in reading.read_records(["a.tsv", "classes"], records.Reading(records.ReadOptions(), "labelled", 9, 99)):
     sys.stdout.buffer.write(batch.labels[0][0].encode())
 assert not {"pyarrow", "python_calamine", "selectolax", "xlsxwriter"} & set(sys.modules)
 """

@@ -1,0 +1,51 @@
+"""A file that mappers parse in pieces gives the rows of the whole."""
+
+import gzip
+
+import pytest
+
+from entroknn.corpus import pieces
+from entroknn.corpus.reading import Reader
+from entroknn.corpus.records import Reading, ReadOptions
+from file_helpers import batches, parquet, read, save, table
+
+TEXT = "这款手机很好用"
+TSV = table([("id", "text"), *((str(n), TEXT) for n in range(40))])
+FILES = {
+    "a.tsv": (TSV.encode(), True),
+    "crlf.tsv": (TSV.replace("\n", "\r\n").encode("gb18030"), True),
+    "damaged.tsv": (TSV.encode() + b"40\t" + TEXT.encode()[:-1] + b"\n41\tlast", True),
+    "a.jsonl": ("".join(f'{{"id": {n}, "text": "{TEXT}"}}\n' for n in range(40)).encode("utf-8-sig"), True),
+    "000000_0": ("".join(f"{n}\x01{TEXT}\n" for n in range(40)).encode(), True),
+    "a.parquet": (parquet({"text": [TEXT] * 40}, row_group_size=7), True),
+    "quoted.csv": (TSV.replace("\t", ",").encode(), False),
+    "utf16.tsv": (TSV.encode("utf-16"), False),
+    "packed.tsv": (gzip.compress(TSV.encode()), False),
+}
+
+
+@pytest.mark.parametrize("piece_bytes", [11, 24, 100])
+@pytest.mark.parametrize("name", FILES)
+def test_pieces_give_the_whole(tmp_path, monkeypatch, name, piece_bytes):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", piece_bytes)
+    content, can_split = FILES[name]
+    path, reader = save(tmp_path / name, content), Reader(Reading(ReadOptions(), "texts", 100, 10**6))
+    cut = pieces.pieces_of(*reader.expand([str(path)]), reader)
+    found, lines_before = [], 0
+    for piece in cut:
+        parsed, n_lines = piece.parse(reader)
+        found += [
+            (line + lines_before, *row)
+            for each in parsed
+            for line, *row in zip(each.lines, each.ids, each.texts, strict=True)
+        ]
+        lines_before += n_lines
+    (whole,) = batches(path, "texts")
+    assert found == list(zip(whole.lines, whole.ids, whole.texts, strict=True))
+    assert (len(cut) > 1) == can_split
+
+
+def test_a_small_part_is_read_as_the_largest_is(tmp_path):
+    save(tmp_path / "part-00000", "新鲜的果汁\t茶\n")
+    save(tmp_path / "part-00001", table([("家用电器和数码" if n % 2 else "新鲜的果汁", f"第{n}款") for n in range(50)]))
+    assert read(tmp_path)[0] == ("", ["新鲜的果汁"], "茶")

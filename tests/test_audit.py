@@ -1,0 +1,44 @@
+from using import SHOP, TOPICS, made_rows, read_tsv
+
+
+def audit(desk, *options):
+    stderr = desk.run("audit", "--output", desk.output, *options).stderr
+    return read_tsv(desk.output), stderr
+
+
+def test_flipped_labels_come_first(desk):
+    rows, names = made_rows(1000, noise=0), list(TOPICS)
+    flipped = {row_id: label for row_id, label, _ in rows[:40]}
+    desk.train([(row_id, names[names.index(label) - (row_id in flipped)], text) for row_id, label, text in rows])
+    found, _ = audit(desk)
+    assert list(found[0]) == ["id", "label", "suggested", "score", "text"]
+    assert len(found) == 1000
+    assert sum(flipped.get(row["id"]) == row["suggested"] for row in found[:40]) >= 38
+    assert audit(desk, "--limit", 7, "--workers", 1)[0] == found[:7]
+
+
+def test_neither_its_own_rare_words_nor_its_twins_nor_a_pin_vouch_for_a_row(desk):
+    rows = [(*row, "") for row in made_rows(400, noise=0)] + [
+        (f"x{n}", "食品", "手机 zzz yyy", "true") for n in range(3)
+    ]
+    desk.run("train", desk.table("train.tsv", ["id", "label", "text", "pinned"], rows))
+    assert {(row["id"][0], row["suggested"]) for row in audit(desk, "--limit", 3)[0]} == {("x", "数码")}
+
+
+def test_equal_texts_with_conflicting_labels_are_shown(desk):
+    desk.train([("1", "A", "好的"), ("2", "B", "好的！"), ("3", "A", "好的"), ("4", "A", "茶"), ("5", "A", "茶")])
+    _, stderr = audit(desk, "--conflicts", desk.folder / "conflicts.tsv")
+    assert "1 text with conflicting labels" in stderr
+    assert sorted(row["id"] for row in read_tsv(desk.folder / "conflicts.tsv")) == ["1", "2", "3"]
+
+
+def test_the_audit_can_go_back_to_update(desk):
+    desk.run("train", desk.write("train.jsonl", '{"id": "1", "text": "手\\t机\\n", "label": ["a", "b"]}'))
+    audit(desk)
+    assert "1 replaced" in desk.run("update", "--add", desk.output).stderr
+    assert desk.json("info")["labels"] == {"a": 1, "b": 1}
+
+
+def test_a_model_that_prunes_is_audited_whole(desk):
+    desk.train(SHOP, "--method", "spheres")
+    assert len(audit(desk)[0]) == 3

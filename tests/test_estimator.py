@@ -1,0 +1,90 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from entroknn import EntropyKNNClassifier
+from using import made_rows
+
+ROWS = made_rows(500, noise=0.3)
+IDS, LABELS, TEXTS = map(list, zip(*ROWS, strict=True))
+NEW = [text for _, _, text in made_rows(60, seed=1)] + ["", "龘"]
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return EntropyKNNClassifier().fit(TEXTS, LABELS, IDS)
+
+
+def test_it_gives_the_answers_and_the_model_of_the_command_line(desk, fitted):
+    desk.train(ROWS)
+    rows, fingerprint = desk.classify(NEW), desk.json("info")["fingerprint"]
+    for estimator in fitted, EntropyKNNClassifier.load(desk.model), pickle.loads(pickle.dumps(fitted)):
+        assert estimator.predict(NEW).tolist() == [row["label"] for row in rows]
+        best = estimator.predict_proba(NEW[:-2]).max(axis=1)
+        assert best.round(4).tolist() == [float(row["confidence"]) for row in rows[:-2]]
+        assert estimator.explain(NEW[0]) == desk.json("explain", NEW[0])
+    desk.model = desk.folder / "saved"
+    fitted.save(desk.model)
+    assert desk.json("info")["fingerprint"] == fingerprint
+
+
+def test_probabilities_follow_the_classes(fitted):
+    probabilities = fitted.predict_proba(NEW)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert (fitted.classes_[probabilities.argmax(axis=1)] == fitted.predict(NEW))[:-2].all()
+
+
+def test_many_texts_in_blocks_equal_one_at_a_time(fitted, monkeypatch):
+    monkeypatch.setattr("entroknn.estimator._BLOCK_ROWS", 7)
+    assert fitted.predict(NEW).tolist() == [fitted.predict([text])[0] for text in NEW]
+    assert (fitted.predict([]).shape, fitted.predict_proba([]).shape) == ((0,), (0, 4))
+
+
+def test_kneighbors():
+    estimator = EntropyKNNClassifier().fit(["a b", "a", "c"], ["X", "X", "Y"], ids=["p", "q", "r"])
+    distances, ids = estimator.kneighbors(["a"], n_neighbors=3)
+    assert ids.tolist() == [["q", "p", None]]
+    assert distances[0] == pytest.approx([0, 1 - 0.5**0.5, 1], abs=1e-6)
+
+
+def test_series_with_numbers_for_labels_and_missing_texts():
+    frame = pd.DataFrame({"text": ["手机", None, "果汁"], "label": [10, 2, 2]}, index=[7, 5, 3])
+    estimator = EntropyKNNClassifier().fit(frame["text"], frame["label"])
+    assert estimator.classes_.tolist() == [2, 10]
+    assert estimator.predict(frame[["text"]]).tolist() == [10, -1, 2]
+    assert estimator.predict_proba(["手机"]).argmax() == 1
+    assert estimator.set_params(unanswered=2).predict(pd.Series([np.nan])).tolist() == [2]
+
+
+def test_it_works_in_scikit_learn():
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda texts: [text.upper() for text in texts]), EntropyKNNClassifier()
+    )
+    assert cross_val_score(pipeline, TEXTS, LABELS, cv=2).min() > 0.6
+    search = GridSearchCV(EntropyKNNClassifier(method="knn"), {"k": np.array([1, 25])}, cv=2).fit(TEXTS, LABELS)
+    assert search.best_params_ == {"k": 25}
+    assert repr(clone(search.best_estimator_)).startswith("EntropyKNNClassifier(k=")
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda each: each.predict(["a"]), NotFittedError, "Call fit"),
+        (lambda each: each.fit("abc", "xyz"), TypeError, "not one str"),
+        (lambda each: each.fit(["a", "b"], ["x"]), ValueError, "X has 2, y has 1"),
+        (lambda each: each.fit(["a", 3], ["x", "y"]), TypeError, r"X\[1\]"),
+        (lambda each: each.fit(["a", "b"], ["x", None]), ValueError, r"y\[1\] has no label"),
+        (lambda each: each.fit(["a", "b"], ["x", "y"], ids=[1, 1]), ValueError, "given 2 times"),
+        (lambda each: each.set_params(k=0).fit(["a"], ["x"]), ValueError, "k must be"),
+    ],
+)
+def test_wrong_input_is_explained(call, error, message):
+    with pytest.raises(error, match=message):
+        call(EntropyKNNClassifier())
