@@ -28,6 +28,9 @@ class OnCluster:
     def n_mappers(self, n_tasks: int, workers: int | None) -> int:
         return workers or max(-(-n_tasks // _TASKS_PER_MAPPER), _LEAST_MAPPERS)
 
+    def get_hadoop_version(self) -> str:
+        return "3.0.0"  # mrjob asks only to spell settings for Hadoop 1
+
     def use_reducers(self, n_reducers: int) -> None:
         self._opts["jobconf"]["mapreduce.job.reduces"] = str(n_reducers)
 

@@ -59,9 +59,6 @@ class HadoopRunner(OnCluster, HadoopJobRunner):  # type: ignore[misc]
         if not self.get_hadoop_streaming_jar():
             raise EntroknnError("Hadoop's streaming jar was not found. Set hadoop_streaming_jar in --conf.")
 
-    def get_hadoop_version(self) -> str:
-        return "3.0.0"  # mrjob asks only to spell settings for Hadoop 1
-
     def _run_hadoop(self, command: list[str], env: dict[str, str], record_callback: Any) -> tuple[int, Any]:
         job, complaints = None, deque[str](maxlen=8)
         # In a session of its own, the client outlives Ctrl-C long enough to tell us what to stop.

@@ -100,7 +100,7 @@ class Reference:
         """By label, in the order that breaks ties. Empty if there is no evidence."""
         votes = Counter()
         for _, labels, similarity in self.neighbours(text):
-            votes.update(dict.fromkeys(labels, similarity**3))
+            votes.update(dict.fromkeys(sorted(labels, key=list(self.mass).index), similarity**3))
         if self.method == "knn":
             return {label: vote / votes.total() for label, vote in votes.items()}
         if not any(kind in ("word", "pair") and (kind, spelling) in self.idf for kind, spelling in rich_terms(text)):

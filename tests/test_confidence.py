@@ -2,7 +2,11 @@ import pytest
 
 from using import SHOP, made_rows
 
-TRAIN, TEST = made_rows(6000, noise=0.5), made_rows(4000, seed=1, noise=0.5)
+# The made texts are few, so a number sets each apart, as real texts are.
+ROWS = [
+    (row_id, label, f"{text} {number}") for number, (row_id, label, text) in enumerate(made_rows(10_000, noise=0.5))
+]
+TRAIN, TEST = ROWS[:6000], ROWS[6000:]
 
 
 @pytest.mark.parametrize(("method", "copies"), [("blend", "a"), ("blend", "abc"), ("knn", "a")])

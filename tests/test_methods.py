@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from entroknn import EntropyKNNClassifier
 from entroknn.common.arrays import owners
+from entroknn.model.guides import UNRELATED
 from entroknn.model.rough import cluster
-from entroknn.model.spheres import find_core
+from entroknn.model.spheres import find_core, plan
 from using import SHOP, made_rows
 
 PRUNING = ["rocchio", "spheres", "rough"]
@@ -51,7 +52,8 @@ def test_spheres_are_pure_and_cover_the_core(rows, outlier_share):
     inside = similarities[model.guides.rows] >= model.guides.inner[:, None]
     assert not (inside & is_core & (classes != classes[model.guides.rows][:, None])).any()
     # A core row in no sphere is a centre with no member, which is kept as an outlier.
-    assert model.manifest.kept["outliers"] == (~is_core | ~inside.any(axis=0)).sum()
+    groups = plan(vectors, classes, model.settings).groups
+    assert all(UNRELATED in groups.row(row) for row in np.flatnonzero(~inside.any(axis=0)))
 
 
 @settings(max_examples=30)

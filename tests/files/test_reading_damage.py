@@ -1,6 +1,5 @@
 """A few undecodable rows are broken rows. A file in another encoding is refused."""
 
-
 import pyarrow as pa
 import pytest
 

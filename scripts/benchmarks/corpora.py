@@ -1,0 +1,76 @@
+"""The corpora, and the timing sets made from them."""
+
+import gzip
+import random
+from collections import defaultdict
+from pathlib import Path
+
+HEADLINES = ("thucnews_titles", "toutiao", "news32")
+
+
+def read_rows(path):
+    """(id, label, text), or (id, text)."""
+    with (gzip.open if str(path).endswith(".gz") else open)(path, "rt", encoding="utf-8", newline="\n") as lines:
+        next(lines)
+        return [tuple(line.removesuffix("\n").split("\t")) for line in lines]
+
+
+def write_rows(path, rows, header=("id", "label", "text")):
+    with Path(path).open("w", encoding="utf-8") as file:
+        file.write("\t".join(header) + "\n")
+        file.writelines("\t".join(row) + "\n" for row in rows)
+    return path
+
+
+def spliced(rows, n, seed):
+    """The first half of one text and the second half of another of its class. Repeats would flatter any cache."""
+    rng, by_class = random.Random(seed), defaultdict(list)
+    for _, label, text in rows:
+        by_class[label].append(text)
+    for number in range(n):
+        _, label, first = rng.choice(rows)
+        second = rng.choice(by_class[label])
+        yield f"s{seed}-{number}", label, first[: len(first) // 2] + second[len(second) // 2 :]
+
+
+class Corpora:
+    def __init__(self, folder, work):
+        self.folder, self.work = Path(folder).resolve(), Path(work).resolve()
+
+    @property
+    def names(self):
+        return sorted(path.parent.name for path in self.folder.glob("*/train.tsv.gz"))
+
+    def path(self, name, part):
+        return self.folder / name / f"{part}.tsv.gz"
+
+    def rows(self, name, part):
+        return read_rows(self.path(name, part))
+
+    def headlines(self, part="train"):
+        return [
+            (f"{name}-{row_id}", f"{name}-{label}", text)
+            for name in HEADLINES
+            for row_id, label, text in self.rows(name, part)
+        ]
+
+    def training_file(self, times=1):
+        """The headlines, and spliced ones to make them so many times more."""
+
+        def rows():
+            yield from (own := self.headlines())
+            yield from spliced(own, len(own) * (times - 1), 1)
+
+        return self.made(f"train-x{times}.tsv", rows)
+
+    def new_file(self, n):
+        """Spliced from the test sets, so that no half is in the training rows."""
+        return self.made(
+            f"new-{n}.tsv", lambda: ((row[0], row[2]) for row in spliced(self.headlines("test"), n, 2)), ("id", "text")
+        )
+
+    def made(self, name, make_rows, header=("id", "label", "text")):
+        path = self.work / name
+        if not path.exists():
+            write_rows(path.with_suffix(".draft"), make_rows(), header).rename(path)
+        return path

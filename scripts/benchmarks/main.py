@@ -1,0 +1,37 @@
+"""Print the tables of docs/benchmarks.md, and draw its charts."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import accuracy
+import analyst
+import methods
+import scale
+import search
+import speed
+from corpora import Corpora
+
+PARTS = {
+    "search": search.run,
+    "speed": speed.run,
+    "accuracy": accuracy.run,
+    "methods": methods.run,
+    "analyst": analyst.run,
+    "scale": scale.run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("corpora", type=Path, help="holds NAME/train.tsv.gz and NAME/test.tsv.gz for each corpus")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--work", type=Path, help="a folder that keeps the made data from run to run")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        corpora = Corpora(options.corpora, options.work or scratch)
+        corpora.work.mkdir(parents=True, exist_ok=True)
+        for part in options.parts or PARTS:
+            print(f"\n## {part}", flush=True)
+            PARTS[part](corpora)

@@ -1,0 +1,82 @@
+"""What people use instead, each as one whole process: peers.py PEER SEGMENTER train|classify INPUT MODEL [OUTPUT]"""
+
+import importlib
+import os
+import pickle
+import sys
+from pathlib import Path
+
+from corpora import read_rows, write_rows
+
+K, BLOCK_ROWS = 30, 20_000
+
+
+def cut(segmenter, texts):
+    segment = importlib.import_module(segmenter).cut
+    return [" ".join(segment(text.lower())) for text in texts]
+
+
+def train_fasttext(labels, texts, model):
+    import fasttext
+
+    lines = Path(f"{model}.txt")
+    lines.write_text("".join(f"__label__{label} {text}\n" for label, text in zip(labels, texts, strict=True)), "utf-8")
+    options = {"epoch": 10, "wordNgrams": 2, "dim": 50, "lr": 0.5, "thread": os.cpu_count(), "verbose": 0}
+    fasttext.train_supervised(str(lines), **options).save_model(model)
+
+
+def train_neighbours(labels, texts, model):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectoriser = TfidfVectorizer(analyzer=str.split, sublinear_tf=True, dtype="float32")
+    Path(model).write_bytes(pickle.dumps((vectoriser, vectoriser.fit_transform(texts), labels)))
+
+
+def fasttext_classifier(model):
+    import fasttext
+
+    loaded = fasttext.load_model(model)
+    return lambda texts: [labels[0].removeprefix("__label__") for labels in loaded.predict(texts)[0]]
+
+
+def sklearn_classifier(model):
+    from sklearn.neighbors import KNeighborsClassifier
+
+    vectoriser, rows, labels = pickle.loads(Path(model).read_bytes())
+    fitted = KNeighborsClassifier(K, metric="cosine", weights="distance", n_jobs=-1).fit(rows, labels)
+    return lambda texts: fitted.predict(vectoriser.transform(texts))
+
+
+def topn_classifier(model):
+    import numpy as np
+    from scipy.sparse import csr_matrix
+    from sparse_dot_topn import sp_matmul_topn
+
+    vectoriser, rows, labels = pickle.loads(Path(model).read_bytes())
+    names, classes = np.unique(labels, return_inverse=True)
+    members, postings = csr_matrix((np.ones(len(classes)), (np.arange(len(classes)), classes))), rows.T.tocsr()
+
+    def classify(texts):
+        nearest = sp_matmul_topn(vectoriser.transform(texts), postings, top_n=K, n_threads=os.cpu_count())
+        return names[(nearest @ members).toarray().argmax(axis=1)]
+
+    return classify
+
+
+if __name__ == "__main__":
+    peer, segmenter, action, source, model, *output = sys.argv[1:]
+    rows = read_rows(source)
+    if action == "train":
+        train = train_fasttext if peer == "fasttext" else train_neighbours
+        train([row[1] for row in rows], cut(segmenter, [row[2] for row in rows]), model)
+    else:
+        classify = {"fasttext": fasttext_classifier, "sklearn": sklearn_classifier, "topn": topn_classifier}[peer](
+            model
+        )
+        blocks = (rows[first : first + BLOCK_ROWS] for first in range(0, len(rows), BLOCK_ROWS))
+        answers = (
+            (row[0], label)
+            for block in blocks
+            for row, label in zip(block, classify(cut(segmenter, [row[-1] for row in block])), strict=True)
+        )
+        write_rows(output[0], answers, ("id", "label"))
