@@ -66,7 +66,7 @@ class Settings(TextSettings):
     )
     profile_smoothing: float = _setting(0.03, "blend: smoothing of the profiles.", least=1e-4, most=1000)
     passes: int = _setting(2, "blend: passes that refine the profiles on their mistakes.", most=100)
-    candidates: int = _setting(5, "rocchio, rough: the classes or clusters to search.", least=1, most=1000)
+    candidates: int = _setting(10, "rocchio, rough: the classes or clusters to search.", least=1, most=1000)
     representatives: float = _setting(0.8, "rocchio: the share of each class to keep.", least=0.001, most=1)
     density_share: float = _setting(0.015, "spheres: the share of all rows that are near a row.", most=1)
     outlier_share: float = _setting(0.05, "spheres: the share of each class that is outliers.", most=1)
