@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from .locking import locked
 from .sources import KERNEL_CODE, digest_of
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
+class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         # numba looks at a kernel's own file alone, so an upgrade would leave old callees compiled into it.

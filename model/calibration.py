@@ -47,7 +47,8 @@ class Calibration:
         lowered = even + (probabilities - even) * ((goal - even) / np.maximum(best - even, 1e-12))
         is_best = np.arange(probabilities.shape[1]) == places[:, None]
         raised = np.where(is_best, goal, probabilities * ((1 - goal) / np.maximum(1 - best, 1e-12)))
-        return np.where(goal < best, lowered, raised)
+        calibrated: Array = np.where(goal < best, lowered, raised)
+        return calibrated
 
     @cached_property
     def _curve(self) -> tuple[Array, Array]:

@@ -107,17 +107,10 @@ def _vote(
 ) -> None:
     precedence, has_factors = classes.precedence, len(factors.starts) > 1
     n_classes, k, top = len(precedence), neighbours.shape[1], ranking.classes.shape[1]
-    votes, sums, factor_of = (
-        np.zeros(n_classes),
-        np.zeros(n_classes + LANES, np.float32),
-        np.full(n_classes, 1.0 - has_factors),
-    )
-    places, listed, weights = np.full(n_classes, k), np.empty(2 * n_classes, np.int32), np.empty(k)
-    scores, shares, ranked = (
-        np.empty(n_classes),
-        np.empty(n_classes),
-        np.empty(top, np.int64),
-    )  # by position in `listed`
+    votes, sums = np.zeros(n_classes), np.zeros(n_classes + LANES, np.float32)
+    factor_of, places, weights = np.full(n_classes, 1.0 - has_factors), np.full(n_classes, k), np.empty(k)
+    listed, ranked = np.empty(2 * n_classes, np.int32), np.empty(top, np.int64)
+    scores, shares = np.empty(n_classes + 1), np.empty(n_classes + 1)  # by position in `listed`
     bare_score = rule.vote_weight * ln(rule.floor) if rule.floor else 0.0  # of a class with no evidence
 
     def beats(one: int, other: int) -> bool:
@@ -139,12 +132,15 @@ def _vote(
         n_scored = 0
         for position in range(size):
             number = np.uint32(listed[position])
-            if votes[number] or sums[number]:
-                share = votes[number] / total if votes[number] else 0.0
+            share, score = 0.0, bare_score
+            if votes[number]:
+                share = votes[number] / total
                 score = rule.vote_weight * ln(share + rule.floor) if share else bare_score
-                scores[n_scored] = score + rule.profile_weight * (sums[number] * PROFILE_UNIT)
-                shares[n_scored], listed[n_scored], votes[number], sums[number] = share, number, 0.0, 0.0
-                n_scored += 1
+            at = np.uint64(n_scored)
+            scores[at], shares[at] = score + rule.profile_weight * (sums[number] * PROFILE_UNIT), share
+            # No branch: with thousands of classes, nothing predicts which have evidence.
+            listed[at], n_scored = number, n_scored + ((votes[number] != 0) | (sums[number] != 0))
+            votes[number], sums[number] = 0.0, 0.0
         if not n_scored:
             continue
 

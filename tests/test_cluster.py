@@ -118,8 +118,8 @@ def test_yarn_gives_the_bytes_of_inline(desk, expected):
     # Four chunks on four reducers: hashing alone would seldom give each one.
     for attempt in eventually(lambda: attempts(vote, "r")):
         task = attempt["id"].replace("attempt", "task").rpartition("_")[0]
-        address = f"http://localhost:19888/ws/v1/history/mapreduce/jobs/{vote.replace('application', 'job')}/tasks/{task}/counters"
-        assert '{"name":"REDUCE_INPUT_GROUPS","value":1}' in requests.get(address).text
+        job = f"http://localhost:19888/ws/v1/history/mapreduce/jobs/{vote.replace('application', 'job')}"
+        assert '{"name":"REDUCE_INPUT_GROUPS","value":1}' in requests.get(f"{job}/tasks/{task}/counters").text
     assert not work_files()
 
 

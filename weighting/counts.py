@@ -11,13 +11,12 @@ from ..common.arrays import (
     Lists,
     Sparse,
     number_lists,
-    owners,
     pack_strings,
     sorted_union,
     stack,
     unpack_strings,
 )
-from ..common.kernels import kernel, ln_each
+from ..common.kernels import kernel, ln_each, prefetch
 from ..common.settings import Settings
 from .vectors import VALUE_BITS, unit_vectors
 from .vocabulary import Numbered, number_terms
@@ -94,8 +93,9 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
         totals = np.zeros((len(labels), joined.class_totals.shape[1]), np.int64)
         np.add.at(totals, classes.items, joined.class_totals)
         starts, columns, sums = joined.by_class
-        by_class = _sum_entries(numbers[owners(starts)], len(terms), columns, len(labels), sums)
-        return TermCounts(terms, holders, Sparse(*by_class), totals)
+        cells = Sparse(np.arange(len(columns) + 1), np.repeat(numbers, np.diff(starts)), sums)
+        by_class, _, _ = _sum_by_class(cells, len(terms), Lists(cells.starts, columns), len(labels))
+        return TermCounts(terms, holders, by_class, totals)
 
     return Counts(
         np.sum([part.n_rows for part in parts], axis=0),
@@ -108,49 +108,57 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
 
 def _count_terms(numbered: Numbered, amounts: Array, classes: Lists, n_classes: int) -> TermCounts:
     terms, rows = numbered
-    entries = rows._replace(values=amounts)
-    if len(classes.items) > rows.n_rows:
-        entries = rows._replace(values=np.arange(len(amounts))).take(owners(classes.starts))
-        entries = entries._replace(values=amounts[entries.values])
-    entry_classes = np.repeat(classes.items, np.diff(entries.starts))
-    by_class = Sparse(*_sum_entries(entries.columns, len(terms), entry_classes, n_classes, entries.values))
-    totals = np.zeros((n_classes, amounts.shape[1]), np.int64)
-    for column in range(amounts.shape[1]):
-        np.add.at(totals[:, column], by_class.columns, by_class.values[:, column])
-    return TermCounts(terms, np.bincount(rows.columns, minlength=len(terms)), by_class, totals)
+    by_class, holders, totals = _sum_by_class(rows._replace(values=amounts), len(terms), classes, n_classes)
+    return TermCounts(terms, holders, by_class, totals)
 
 
 @kernel
-def _sum_entries(
-    terms: Array, n_terms: int, classes: Array, n_classes: int, amounts: Array
-) -> tuple[Array, Array, Array]:
-    """Add up the amounts of each term and class: a counting sort by class, then by term."""
-    width = amounts.shape[1]
+def _rows_by_class(classes: Lists, n_classes: int) -> tuple[Array, Array]:
+    """A counting sort: each row once for each of its classes, and that class."""
     next_of_class = np.zeros(n_classes + 1, np.int64)
-    for entry in range(len(terms)):
-        next_of_class[classes[entry] + 1] += 1
+    for number in classes.items:
+        next_of_class[number + 1] += 1
     for number in range(n_classes):
         next_of_class[number + 1] += next_of_class[number]
-    order = np.empty(len(terms), np.int64)
-    for entry in range(len(terms)):
-        order[next_of_class[classes[entry]]] = entry
-        next_of_class[classes[entry]] += 1
+    rows, numbers = np.empty(len(classes.items), np.int64), np.empty(len(classes.items), np.int32)
+    for row in range(len(classes.starts) - 1):
+        for entry in range(classes.starts[row], classes.starts[row + 1]):
+            number = classes.items[entry]
+            rows[next_of_class[number]], numbers[next_of_class[number]] = row, number
+            next_of_class[number] += 1
+    return rows, numbers
 
-    starts = np.zeros(n_terms + 1, np.int64)
+
+@kernel
+def _sum_by_class(rows: Sparse, n_terms: int, classes: Lists, n_classes: int) -> tuple[Sparse, Array, Array]:
+    """Add up the values of each term and class. Also count each term's rows, and add up each class's values."""
+    order, numbers = _rows_by_class(classes, n_classes)
+    row_starts, terms, amounts = rows
+    starts, holders = np.zeros(n_terms + 1, np.int64), np.zeros(n_terms, np.int64)
+    for term in terms:
+        holders[np.uint32(term)] += 1
     latest_class = np.full(n_terms, -1, np.int32)
-    for at in order:
-        starts[terms[at] + 1] += latest_class[terms[at]] != classes[at]
-        latest_class[terms[at]] = classes[at]
+    for turn in range(len(order)):
+        for entry in range(np.uint64(row_starts[order[turn]]), np.uint64(row_starts[order[turn] + 1])):
+            term = np.uint32(terms[entry])
+            starts[term + np.uint32(1)] += latest_class[term] != numbers[turn]
+            latest_class[term] = numbers[turn]
     for term in range(n_terms):
         starts[term + 1] += starts[term]
         latest_class[term] = -1
 
+    width, latest_cell = amounts.shape[1], starts[:-1] - 1
     columns, sums = np.empty(starts[-1], np.int32), np.zeros((starts[-1], width), np.int64)
-    filled = starts[:-1].copy()
-    for at in order:
-        term = terms[at]
-        filled[term] += latest_class[term] != classes[at]
-        latest_class[term] = columns[filled[term] - 1] = classes[at]
-        for column in range(width):
-            sums[filled[term] - 1, column] += amounts[at, column]
-    return starts, columns, sums
+    totals = np.zeros((n_classes, width), np.int64)
+    for turn in range(len(order)):
+        prefetch(terms, row_starts[order[min(turn + 2, len(order) - 1)]])
+        number = numbers[turn]
+        for entry in range(np.uint64(row_starts[order[turn]]), np.uint64(row_starts[order[turn] + 1])):
+            term = np.uint32(terms[entry])
+            latest_cell[term] += latest_class[term] != number
+            cell = np.uint64(latest_cell[term])
+            latest_class[term] = columns[cell] = number
+            for column in range(width):
+                sums[cell, column] += amounts[entry, column]
+                totals[np.uint32(number), column] += amounts[entry, column]
+    return Sparse(starts, columns, sums), holders, totals

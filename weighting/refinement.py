@@ -61,14 +61,17 @@ def _descend(
         for number in own:
             errors[number], listed[size] = 1 / len(own), number
             size += 1
-        n_scored = 0
+        n_scored = total = 0
         for position in range(size):
             number = np.uint32(listed[position])
             if seen[number] != step:
                 score = int(sums[number] * (PROFILE_UNIT * _MARGIN / 2**FINER_BITS))
-                scores[n_scored], listed[n_scored] = score - (_MARGIN if errors[number] else 0), number
                 seen[number], sums[number] = step, 0
-                n_scored += 1
+                # The level of any few classes is under that of all, so most classes need no second look.
+                if errors[number] or score * n_scored > total - _MARGIN:
+                    scores[n_scored], listed[n_scored] = score - (_MARGIN if errors[number] else 0), number
+                    total += scores[n_scored]
+                    n_scored += 1
         level = _sparsemax_level(scores[:n_scored])
         n_wrong = 0
         for position in range(n_scored):
@@ -113,6 +116,7 @@ def _correct(vectors: Sparse, row: int, table: Sparse, rates: Array, rate: float
                 move(start + number, step * errors[np.uint32(number)])
         else:
             for cell in range(start, end):
-                move(cell, step * errors[classes[np.uint64(cell)]])
+                if errors[classes[np.uint64(cell)]]:
+                    move(cell, step * errors[classes[np.uint64(cell)]])
     for number in wrong:
         errors[number] = 0

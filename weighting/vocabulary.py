@@ -6,7 +6,7 @@ import numpy as np
 
 from ..common.arrays import Array, Sparse
 from ..common.kernels import kernel
-from ..corpus.terms import KIND_BITS, WORD, words_of
+from ..corpus.terms import KIND_BITS, WORD
 
 
 class Vocabulary(NamedTuple):
@@ -47,7 +47,8 @@ class Numbered(NamedTuple):
         return Numbered(terms, hashed._replace(columns=numbers))
 
     def hashed_words(self) -> Sparse:
-        return words_of(self.rows._replace(columns=self.terms[self.rows.columns]))
+        terms, rows = self.words()
+        return rows._replace(columns=terms[rows.columns])
 
     def compact(self) -> "Numbered":
         """Without the terms that no row holds."""

@@ -15,8 +15,9 @@ CHOICES = {method: [f"--method={method}"] for method in ("blend", "knn", "rocchi
 PUBLISHED = ["--weighting=tfidf", "--tf=raw", "--select=df", "-k19", "--vote-power=1"]
 # The paper does not print its stop words. These are common function words.
 STOP_WORDS = (
-    "的 了 在 是 和 与 及 或 也 就 都 而 但 又 还 把 被 对 从 向 为 以 于 之 其 这 那 着 过 吗 呢 吧 啊 我 你 他 她 它 "
-    "我们 你们 他们 一个 一些 这个 那个 这样 因为 所以 如果 但是 而且 或者 可以 没有 不 有 将 会 要 上 下 中 等 到 说 nbsp"
+    "的 了 在 是 和 与 及 或 也 就 都 而 但 又 还 把 被 对 从 向 为 以 于 之 其 这 那 着 过 吗 呢 吧 啊 我 你 他 她 "
+    "它 我们 你们 他们 一个 一些 这个 那个 这样 因为 所以 如果 但是 而且 或者 可以 没有 "
+    "不 有 将 会 要 上 下 中 等 到 说 nbsp"
 )
 
 

@@ -28,7 +28,8 @@ def train_fasttext(labels, texts, model):
 def train_neighbours(labels, texts, model):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectoriser = TfidfVectorizer(analyzer=str.split, sublinear_tf=True, dtype="float32")
+    # Punctuation would give these peers long postings that entroknn does not have.
+    vectoriser = TfidfVectorizer(token_pattern=r"\w+", lowercase=False, sublinear_tf=True, dtype="float32")
     Path(model).write_bytes(pickle.dumps((vectoriser, vectoriser.fit_transform(texts), labels)))
 
 
