@@ -1,5 +1,6 @@
 """Running tasks on this machine's cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -45,6 +46,7 @@ def run_all(tasks: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
 def _start_worker(tasks: Sequence[Callable[[], Any]], lifeline: tuple[int, int]) -> None:
     global _tasks
     _tasks = tasks
+    gc.freeze()  # a collection would copy every page that is shared with the driver
     # A process group of its own lets a worker take its subprocesses with it, and leaves Ctrl-C to the driver.
     os.setpgid(0, 0)
     signal.signal(signal.SIGTERM, lambda *_: os.killpg(0, signal.SIGKILL))

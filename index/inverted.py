@@ -32,7 +32,9 @@ def build_index(vectors: Sparse, groups: Array) -> Index:
     terms, numbers = number_terms(vectors.columns)
     slots = owners(vectors.starts).astype(np.uint32)
     impacts = (vectors.values >> IMPACT_SHIFT).astype(np.uint16)
-    order = np.argsort(numbers.astype(np.int64) << 16 | ~impacts, kind="stable")
+    # Two quick sorts, by impact and then by term, for one slow stable sort by both.
+    by_impact = np.argsort(~impacts, kind="stable")
+    order = by_impact[np.sort(numbers[by_impact].astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF]
     holders = np.bincount(numbers, minlength=len(terms))
 
     signatures = np.zeros(len(rows), np.uint64)

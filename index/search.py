@@ -114,7 +114,10 @@ def _search(
         floor = max(floors[query], _seed_floor(index.postings, queries, first, last, k))
         slack = _cut_lists(index.postings, queries, first, last, floor, scratch)
         least = max(floor - slack, 1)
-        size = _accumulate(index.postings, queries, first, last, base, least, scratch)
+        if _count_postings(index.postings, queries, first, last, scratch) > len(index.rows):
+            size = _accumulate_and_scan(index.postings, queries, first, last, len(index.rows), least, scratch)
+        else:
+            size = _accumulate(index.postings, queries, first, last, base, least, scratch)
         floor = max(floor, _near_kth(scratch.scores, size, k, least, scratch.histogram))
         size = _keep_reaching(floor - slack, size, scratch)
         _take_back_slack(index.signatures, queries, first, last, size, scratch)
@@ -183,6 +186,37 @@ def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: 
 
 
 @kernel
+def _count_postings(postings: Sparse, queries: Sparse, first: int, last: int, scratch: _Scratch) -> int:
+    total = 0
+    for entry in range(first, last):
+        total += scratch.ends[entry] - postings.starts[queries.columns[entry]]
+    return total
+
+
+@kernel
+def _addend(value: np.uint32, impact: np.uint16) -> np.uint32:
+    """Adding 1 keeps the faintest shared term from going unnoticed."""
+    return np.uint32((np.uint32(value * impact) >> _PRODUCT_SHIFT) + 1)
+
+
+@kernel
+def _accumulate_and_scan(
+    postings: Sparse, queries: Sparse, first: int, last: int, n_slots: int, least: int, scratch: _Scratch
+) -> int:
+    """As `_accumulate`, for a long text: with more postings than slots, it is cheaper to look at each slot after."""
+    starts, slots, impacts = postings
+    accumulators = scratch.accumulators
+    accumulators[:n_slots] = 0
+    for entry in range(first, last):
+        value = np.uint32(queries.values[entry] >> IMPACT_SHIFT)
+        for posting in range(np.uint64(starts[queries.columns[entry]]), np.uint64(scratch.ends[entry])):
+            accumulators[slots[posting]] += _addend(value, impacts[posting])
+    for slot in range(n_slots):
+        scratch.slots[slot], scratch.scores[slot] = slot, accumulators[slot]
+    return _keep_reaching(least, n_slots, scratch)
+
+
+@kernel
 def _accumulate(
     postings: Sparse, queries: Sparse, first: int, last: int, base: int, least: int, scratch: _Scratch
 ) -> int:
@@ -195,8 +229,7 @@ def _accumulate(
         for posting in range(np.uint64(starts[queries.columns[entry]]), np.uint64(scratch.ends[entry])):
             slot = slots[posting]
             prefetch(accumulators, slots[posting + np.uint64(LOOK_AHEAD)])
-            # Adding 1 keeps the faintest shared term from going unnoticed.
-            added = np.uint32((np.uint32(value * impacts[posting]) >> _PRODUCT_SHIFT) + 1)
+            added = _addend(value, impacts[posting])
             after = np.uint32(max(accumulators[slot], zero) + added)
             accumulators[slot] = after
             # A branch beats a store on every posting, which would make each load wait for the one before.

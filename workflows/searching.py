@@ -1,5 +1,6 @@
 """Running KnnJob over a manifest of chunks."""
 
+import gc
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -43,6 +44,7 @@ def answer_chunks(engine: Engine, model: Model, chunks: Sequence[Chunk], request
         warm_up(parts.model)
 
     def run_wave(first: int) -> dict[int, Tally]:
+        gc.collect(0)  # a finished job is full of cycles, and they would pile up over a long input
         job = engine.job(KnnJob, *arguments, workers=1 if is_inline else None)
         return job.launch(waiting[first : first + wave], None)
 
