@@ -31,8 +31,6 @@ _ESTIMATE_BITS = 22
 _PRODUCT_SHIFT = 2 * (VALUE_BITS - IMPACT_SHIFT) - _ESTIMATE_BITS
 # Each query counts up from a base above all earlier estimates, so the accumulators are seldom cleared.
 _BASE_STEP = 2 << _ESTIMATE_BITS
-# The share of the floor that cuts may use. More saves postings but leaves more candidates.
-_CUT_SHARE = 0.65
 _BUCKETS = 128
 
 
@@ -60,9 +58,15 @@ def search(shards: Iterable[tuple[Index, int]], queries: Sparse, k: int) -> Arra
         scratch = _scratch_for(len(index.rows) + 1, index.postings.n_rows, len(known.columns))
         floors = best[order, -1] >> (32 + SIMILARITY_BITS - _ESTIMATE_BITS)
         found = np.zeros_like(best)
-        _search(index, first_row, known.take(order), floors, scratch, order, found)
+        _search(index, first_row, known.take(order), floors, _cut_share(index), scratch, order, found)
         best = merge([best, found]) if number else found
     return best
+
+
+def _cut_share(index: Index) -> float:
+    """The share of the floor that cuts may use. More saves postings, but leaves more rows to score in full."""
+    mean_terms = len(index.vectors.columns) / max(len(index.rows), 1)
+    return min(0.65, 2.1 / math.sqrt(max(mean_terms, 1)))
 
 
 def _scratch_for(*sizes: int) -> _Scratch:
@@ -101,7 +105,14 @@ def _dominant_terms(queries: Sparse, list_starts: Array) -> Array:
 
 @kernel
 def _search(
-    index: Index, first_row: int, queries: Sparse, floors: Array, scratch: _Scratch, order: Array, found: Array
+    index: Index,
+    first_row: int,
+    queries: Sparse,
+    floors: Array,
+    cut_share: float,
+    scratch: _Scratch,
+    order: Array,
+    found: Array,
 ) -> None:
     k, base = found.shape[1], scratch.base[0]
     for query in range(len(order)):
@@ -112,7 +123,7 @@ def _search(
         base += _BASE_STEP
         first, last = queries.starts[query], queries.starts[query + 1]
         floor = max(floors[query], _seed_floor(index.postings, queries, first, last, k))
-        slack = _cut_lists(index.postings, queries, first, last, floor, scratch)
+        slack = _cut_lists(index.postings, queries, first, last, floor, cut_share, scratch)
         least = max(floor - slack, 1)
         if _count_postings(index.postings, queries, first, last, scratch) > len(index.rows):
             size = _accumulate_and_scan(index.postings, queries, first, last, len(index.rows), least, scratch)
@@ -158,7 +169,9 @@ def _seed_floor(postings: Sparse, queries: Sparse, first: int, last: int, k: int
 
 
 @kernel
-def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: int, scratch: _Scratch) -> int:
+def _cut_lists(
+    postings: Sparse, queries: Sparse, first: int, last: int, floor: int, share: float, scratch: _Scratch
+) -> int:
     """Choose where each list ends, giving longer lists more of the allowance, and return the slack."""
     starts, _, impacts = postings
     total = 1.0
@@ -168,7 +181,7 @@ def _cut_lists(postings: Sparse, queries: Sparse, first: int, last: int, floor: 
     # Halving the precision loses under 2**-15 of each factor, and n entries of a unit vector sum to at most
     # sqrt(n). Each product is then rounded, and so is the exact similarity.
     slack = int(2.0 ** (_ESTIMATE_BITS - 14) * math.sqrt(last - first)) + 2 * (last - first) + 4
-    allowance = _CUT_SHARE * (floor - slack) * 2.0 ** (IMPACT_SHIFT + _PRODUCT_SHIFT) / total
+    allowance = share * (floor - slack) * 2.0 ** (IMPACT_SHIFT + _PRODUCT_SHIFT) / total
     for entry in range(first, last):
         start, end = starts[queries.columns[entry]], starts[queries.columns[entry] + 1]
         size, tail = end - start, 0

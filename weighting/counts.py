@@ -6,16 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import (
-    Array,
-    Lists,
-    Sparse,
-    number_lists,
-    pack_strings,
-    sorted_union,
-    stack,
-    unpack_strings,
-)
+from ..common.arrays import Array, Lists, Sparse, number_lists, pack_strings, sorted_union, stack, unpack_strings
 from ..common.kernels import kernel, ln_each, prefetch
 from ..common.settings import Settings
 from .vectors import VALUE_BITS, unit_vectors

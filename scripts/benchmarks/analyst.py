@@ -26,13 +26,14 @@ def _calibration(corpora):
             ask("evaluate", corpora.path(name, "test"), "--model", model, *more)
             for more in ([], ["--min-precision=0.97"])
         )
-        yield title, f"{plain['calibration_error']:.3f}", f"{sure['precision']:.1%}", f"{sure['coverage']:.1%}"
+        precision = f"{sure['precision']:.1%}" if sure["coverage"] else "no row answered"
+        yield title, f"{plain['calibration_error']:.3f}", precision, f"{sure['coverage']:.1%}"
 
 
 def _out_of_scope(corpora):
     model, output = corpora.work / "model", corpora.work / "out.tsv"
     entroknn("train", corpora.path("clinc150", "train"), "--model", model)
-    for precision in (0.9, 0.97, 0.99):
+    for precision in (0.95, 0.97, 0.99):
         options = ["--model", model, f"--min-precision={precision}"]
         entroknn("classify", corpora.path("clinc150", "out_of_scope"), "--output", output, *options)
         statuses = [row[3] for row in read_rows(output)]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 OURS, THEIRS = "#17617d", "#aab3bf"
@@ -27,6 +28,7 @@ def scatter(name, points_by_corpus):
         for (label, rate, accuracy), marker in zip(points, "*osD^v<>pPXhH8d", strict=False):
             axes.scatter(rate, accuracy, marker=marker, s=130 if marker == "*" else 45, label=label)
         axes.set(title=corpus, xlabel="rows/s", ylabel="accuracy, %", xlim=(0, 1.1 * max(point[1] for point in points)))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     _save(figure, name)
 

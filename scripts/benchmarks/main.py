@@ -7,6 +7,7 @@ from pathlib import Path
 import accuracy
 import analyst
 import methods
+import reading
 import scale
 import search
 import speed
@@ -18,6 +19,7 @@ PARTS = {
     "accuracy": accuracy.run,
     "methods": methods.run,
     "analyst": analyst.run,
+    "reading": reading.run,
     "scale": scale.run,
 }
 

@@ -1,11 +1,13 @@
 """Ten times the rows, and every other feature on the headlines."""
 
 import statistics
+import subprocess
 import time
+from contextlib import suppress
 
 import search
 from corpora import read_rows, spliced
-from measuring import ask, entroknn, table
+from measuring import ENTROKNN, ask, entroknn, table
 
 from entroknn import EntropyKNNClassifier
 
@@ -31,12 +33,18 @@ def _commands(corpora):
     yield "`classify`, 500,000 rows", classify(many, model)
     yield "`classify`, 5,000,000 rows", classify(corpora.new_file(5_000_000), model)
     yield "`classify`, 500,000 rows, the large model", classify(many, work / "large")
+    yield "the same, `--workers 1`", classify(many, work / "large", "--workers=1")
+    yield "`classify`, 1,500,000 rows", (whole := classify(night := corpora.new_file(1_500_000), model))
+    with suppress(subprocess.TimeoutExpired):
+        command = [ENTROKNN, "classify", night, "--model", model, "--output", work / "out.tsv"]
+        subprocess.run(command, capture_output=True, timeout=0.7 * whole.seconds, check=True)
+    yield "the same, after `kill -9` at 70% of that time", classify(night, model)
     yield "`classify --explain`, 20,000 rows", classify(corpora.new_file(20_000), model, "--explain")
     yield "`train --runner local`", entroknn("train", training, "--model", model, "--runner=local")
     yield "`classify --runner local`", classify(many, model, "--runner=local")
     yield "`audit`", entroknn("audit", "--model", model, "--output", work / "out.tsv")
     added = corpora.made("added.tsv", lambda: spliced(corpora.headlines(), 1000, 4))
-    yield "`update`, 1,000 new rows", entroknn("update", "--model", model, "--add", added)
+    yield "`update`, 1,000 new rows", entroknn("update", "--model", model, "--add", added, repeats=2)
     yield (
         "`tune`, thucnews_titles",
         entroknn("tune", corpora.path("thucnews_titles", "train"), "--output", work / "best.toml"),
