@@ -125,10 +125,11 @@ def _search(
         floor = max(floors[query], _seed_floor(index.postings, queries, first, last, k))
         slack = _cut_lists(index.postings, queries, first, last, floor, cut_share, scratch)
         least = max(floor - slack, 1)
-        if _count_postings(index.postings, queries, first, last, scratch) > len(index.rows):
+        n_postings, longest = _count_postings(index.postings, queries, first, last, scratch)
+        if n_postings > len(index.rows):
             size = _accumulate_and_scan(index.postings, queries, first, last, len(index.rows), least, scratch)
         else:
-            size = _accumulate(index.postings, queries, first, last, base, least, scratch)
+            size = _accumulate(index.postings, queries, first, last, longest, base, least, scratch)
         floor = max(floor, _near_kth(scratch.scores, size, k, least, scratch.histogram))
         size = _keep_reaching(floor - slack, size, scratch)
         _take_back_slack(index.signatures, queries, first, last, size, scratch)
@@ -199,11 +200,15 @@ def _cut_lists(
 
 
 @kernel
-def _count_postings(postings: Sparse, queries: Sparse, first: int, last: int, scratch: _Scratch) -> int:
-    total = 0
+def _count_postings(postings: Sparse, queries: Sparse, first: int, last: int, scratch: _Scratch) -> tuple[int, int]:
+    """How many are left after the cuts, and the entry that has the most, or -1."""
+    total, most, longest = 0, 0, -1
     for entry in range(first, last):
-        total += scratch.ends[entry] - postings.starts[queries.columns[entry]]
-    return total
+        size = scratch.ends[entry] - postings.starts[queries.columns[entry]]
+        total += size
+        if size > most:
+            most, longest = size, entry
+    return total, longest
 
 
 @kernel
@@ -231,13 +236,26 @@ def _accumulate_and_scan(
 
 @kernel
 def _accumulate(
-    postings: Sparse, queries: Sparse, first: int, last: int, base: int, least: int, scratch: _Scratch
+    postings: Sparse, queries: Sparse, first: int, last: int, longest: int, base: int, least: int, scratch: _Scratch
 ) -> int:
     """Add up the postings, noting each slot as its estimate reaches `least`. Return how many did."""
     starts, slots, impacts = postings
     accumulators, candidates = scratch.accumulators, scratch.slots
     zero, goal, size = np.uint32(base), np.uint32(base + least), np.uint64(0)
+    if longest >= 0:
+        # The first list has nothing to add to, so it waits for no load, and its candidates lead it.
+        value = np.uint32(queries.values[longest] >> IMPACT_SHIFT)
+        own = range(np.uint64(starts[queries.columns[longest]]), np.uint64(scratch.ends[longest]))
+        for posting in own:
+            accumulators[slots[posting]] = zero + _addend(value, impacts[posting])
+        for posting in own:
+            if _addend(value, impacts[posting]) < least:
+                break
+            candidates[size] = slots[posting]
+            size += np.uint64(1)
     for entry in range(first, last):
+        if entry == longest:
+            continue
         value = np.uint32(queries.values[entry] >> IMPACT_SHIFT)
         for posting in range(np.uint64(starts[queries.columns[entry]]), np.uint64(scratch.ends[entry])):
             slot = slots[posting]

@@ -3,6 +3,7 @@
 They override private methods, which is safe because mrjob is pinned and no longer changes.
 """
 
+import mmap
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -63,21 +64,41 @@ class InlineRunner(_OnAllCores, InlineMRJobRunner):  # type: ignore[misc]
         super()._run()
 
     def _pick_mapper_split_size(self, input_paths: list[str], step_num: int) -> int:
-        return 1 if step_num == 0 else 2**62
+        return 1
+
+    def _split_mapper_input(self, input_paths: list[str], step_num: int) -> Any:
+        """Only first steps have a mapper, so the later ones' input need not be copied into splits."""
+        if step_num == 0:
+            return super()._split_mapper_input(input_paths, step_num)
+        self._passed_on = list(input_paths)
+        return []
 
     def _sort_reducer_input(self, step_num: int, num_map_tasks: int) -> None:
-        """mrjob sorts the whole shuffle in memory. Grouping is enough, and takes one pass and one line."""
+        """mrjob sorts the whole shuffle in memory. Grouping is enough, and takes one pass."""
         self._reducers: dict[bytes, Path] = {}
-        for mapper in range(num_map_tasks):
-            output = Path(self._task_output_path("mapper", step_num, mapper))
-            with output.open("rb", buffering=1 << 20) as lines:
-                for line in lines:
-                    fresh = Path(self._task_input_path("reducer", step_num, len(self._reducers)))
-                    path = self._reducers.setdefault(line[: line.index(b"\t")], fresh)
-                    path.parent.mkdir(parents=True, exist_ok=True)
+        mapped = [self._task_output_path("mapper", step_num, mapper) for mapper in range(num_map_tasks)]
+        for output in map(Path, self._passed_on if step_num else mapped):
+            size = output.stat().st_size
+            for key, line in _keyed_lines(output) if size else ():
+                fresh = Path(self._task_input_path("reducer", step_num, len(self._reducers)))
+                path = self._reducers.setdefault(key, fresh)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if path is fresh and len(line) == size:
+                    output.rename(path)
+                else:
                     with path.open("ab") as reducer_input:
                         reducer_input.write(line)
-            output.unlink()
+            output.unlink(missing_ok=True)
 
     def _split_reducer_input(self, step_num: int) -> int:
         return len(self._reducers)
+
+
+def _keyed_lines(path: Path) -> Iterator[tuple[bytes, memoryview]]:
+    """Lines run to megabytes, so they are not copied."""
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 0
+    while end := data.find(b"\n", start) + 1:
+        yield data[start : data.find(b"\t", start)], memoryview(data)[start:end]
+        start = end
