@@ -1,7 +1,6 @@
 import os
 import pty
 import subprocess
-import termios
 
 import pytest
 
@@ -104,6 +103,5 @@ def test_progress_shows_only_on_a_terminal(desk):
     arguments = [ENTROKNN, "train", desk.labelled(made_rows(50)), "--model", desk.model]
     assert b"Indexing" not in subprocess.run(arguments, capture_output=True, check=True).stderr
     screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, 80))
     subprocess.run(arguments, stderr=terminal, check=True)
     assert b"Indexing" in os.read(screen, 1 << 16)

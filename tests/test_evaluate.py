@@ -14,7 +14,7 @@ def test_figures_equal_scikit_learn(desk):
     metrics, labels = desk.evaluate(rows), sorted(set(truth))
     assert metrics["accuracy"] == pytest.approx(accuracy_score(truth, predicted))
     assert metrics["macro_f1"] == pytest.approx(f1_score(truth, predicted, labels=labels, average="macro"))
-    by_class = precision_recall_fscore_support(truth, predicted, labels=labels, zero_division=0)
+    by_class = precision_recall_fscore_support(truth, predicted, labels=labels, average=None, zero_division=0)
     for name, expected in zip(["precision", "recall", "f1", "support"], by_class, strict=True):
         assert [each[name] for each in metrics["classes"]] == pytest.approx(expected.tolist())
     worst = metrics["confusions"][0]
