@@ -18,6 +18,7 @@ from ..common.places import Place, names_in, remove
 from ..common.remote import RemotePath
 from ..common.running import RunOptions
 from ..corpus.records import Reading
+from ..model.manifest import MANIFEST
 from ..model.stored import Model
 from .base import Job, SilentFailureError
 from .configuration import configured
@@ -65,7 +66,8 @@ class Engine:
         """The model itself, or a copy that the tasks can read."""
         if _is_reachable(model.generation, self.options):
             return model
-        return model.copy_to(self.work / f"model-{model.manifest.fingerprint}")
+        copy = self.work / f"model-{model.manifest.fingerprint}"
+        return Model.at(copy) if (copy / MANIFEST).exists() else model.copy_to(copy)  # the manifest is written last
 
     @cached_property
     def _cluster_arguments(self) -> list[str]:

@@ -72,17 +72,17 @@ def _try_folds(draft: Draft) -> Iterator[_Tried]:
 
 def _evidence(tried: _Tried) -> tuple[Array, Array, Array]:
     """The three parts of the score, for the likeliest classes of the rows that choose."""
-    draft, model = tried.draft, tried.draft.finish(USUAL, Calibration())
+    draft, model = tried.draft, tried.queries.model
     ranking = decide(model, tried.queries, tried.neighbours, _CANDIDATES).ranking
     is_true = tried.fold.is_true(model.labels, ranking.classes)
     rows = np.flatnonzero(tried.chooses & is_true.any(axis=1))
     classes, rich = ranking.classes[rows], tried.queries.rich.take(rows)
-    evidence = np.zeros((*classes.shape, 3))
+    evidence, askers = np.zeros((*classes.shape, 3)), owners(rich.starts)
     evidence[:, :, 0] = ln_each(ranking.shares[rows].ravel() + draft.settings.vote_floor).reshape(classes.shape)
     for part, values, unit in (1, draft.strengths, 1), (2, draft.refinement, 2**FINER_BITS):
         parts, _ = term_parts(rich, draft.profiles.table(values), classes)
         for place in range(_CANDIDATES):
-            evidence[:, place, part] = np.bincount(owners(rich.starts), parts[:, place], len(rows)) / unit
+            evidence[:, place, part] = np.bincount(askers, parts[:, place], len(rows)) / unit
     return evidence, is_true[rows], classes >= 0
 
 
