@@ -18,14 +18,15 @@ from .common.places import place_of
 from .common.settings import MAX_K, Settings
 from .corpus.formats.rows import in_batches
 from .index.neighbours import rows_of, similarities_of
-from .model.explaining import Explanation, explain
+from .model.explaining import Explanation
 from .model.fitting import chores_of, start_draft
 from .model.folder import publish_model, replacing_model, using_model
-from .model.predicting import OK, Predictions, Queries, analyse, decide, find_neighbours
+from .model.predicting import OK, Predictions, analyse, find_neighbours, predict
 from .model.rows import Batch
 from .model.stored import Model
 from .model.trial import run_trial
 from .values import as_classes, texts_of, training_rows
+from .workflows.insight import explain_texts
 
 T = TypeVar("T")
 _SETTINGS = asdict(Settings())
@@ -79,7 +80,7 @@ class EntropyKNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: Iterable[str]) -> Array:
         def best(texts: list[str]) -> Array:
-            predictions = self._decide(texts, 1)[1]
+            predictions = self._predict(texts)
             return np.where(predictions.statuses == OK, predictions.ranking.classes[:, 0], -1)
 
         numbers = np.concatenate(self._by_block(best, X))
@@ -89,7 +90,7 @@ class EntropyKNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict_proba(self, X: Iterable[str]) -> Array:
         """A column for each of `classes_`. An empty or unknown text gives every class the same."""
-        blocks = self._by_block(lambda texts: self._decide(texts, 1, everything=True)[1].ranking.everything, X)
+        blocks = self._by_block(lambda texts: self._predict(texts, everything=True).ranking.everything, X)
         return np.concatenate(blocks)[:, self._order]
 
     def kneighbors(
@@ -112,7 +113,7 @@ class EntropyKNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if top < 1:
             raise ValueError(f"top must be at least 1, not {top}.")
         blocks = self._by_block(
-            lambda texts: explain(texts, *self._decide(texts, top)), [X] if isinstance(X, str) else X
+            lambda texts: explain_texts(self._model, texts, top, self.min_precision), [X] if isinstance(X, str) else X
         )
         return blocks[0][0] if isinstance(X, str) else [each for block in blocks for each in block]
 
@@ -155,10 +156,8 @@ class EntropyKNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _n_threads(self) -> int:
         return self.n_jobs if self.n_jobs and self.n_jobs > 0 else usable_cores()
 
-    def _decide(self, texts: list[str], top: int, *, everything: bool = False) -> tuple[Queries, Predictions]:
-        model, queries = self._model, analyse(self._model, texts)
-        neighbours = find_neighbours(model, queries)
-        return queries, decide(model, queries, neighbours, top, min_precision=self.min_precision, everything=everything)
+    def _predict(self, texts: list[str], *, everything: bool = False) -> Predictions:
+        return predict(analyse(self._model, texts), 1, min_precision=self.min_precision, everything=everything)
 
     def _by_block(self, answer: Callable[[list[str]], T], X: Iterable[str]) -> list[T]:
         if len(blocks := list(_blocks(texts_of(X), min(_BLOCK_ROWS, 1_000_000 // self._model.settings.k)))) == 1:

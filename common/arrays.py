@@ -11,6 +11,7 @@ from .kernels import copy_stretches
 
 Bundle = tuple[Any, ...]
 B = TypeVar("B", bound=Bundle)
+SCATTER = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread small numbers over all 64 bits
 
 
 class Sparse(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ def screen(staged: Staged, work: Place, bad_rows: Path | None, *, unique_ids: bo
         faults = (
             f"{records.where(row)}: {cause}" for _, records, causes in faulty_chunks() for row, cause in causes.items()
         )
-        named = [fault for _, fault in zip(range(_MOST_NAMED), faults, strict=False)]
+        named = list(islice(faults, _MOST_NAMED))
         more = [f"and {n_bad - len(named):,} more"] if n_bad > len(named) else []
         rows = "1 row" if n_bad == 1 else f"{n_bad:,} rows"
         raise InputError("\n  ".join([f"{rows} cannot be used. Mend them, or pass --skip-bad-rows:", *named, *more]))

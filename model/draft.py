@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Array, Lists, Single, narrowed, stack, take, unpack_strings
+from ..common.arrays import SCATTER, Array, Lists, Single, narrowed, stack, take, unpack_strings
 from ..common.errors import InputError
 from ..common.publishing import publish
 from ..common.settings import MAX_SHARDS, Settings
@@ -147,9 +147,7 @@ class Draft(Tables):
     def save_refinement(self) -> None:
         _, facts, terms = self.sample(2**62, _REFINED_TERMS)
         # Twins lie side by side, and descent would believe the last of them. This scatters them.
-        scattered = facts.stem_hashes + ranks_within(facts.stem_hashes).astype(np.uint64) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
+        scattered = facts.stem_hashes + ranks_within(facts.stem_hashes).astype(np.uint64) * SCATTER
         order = np.argsort(scattered, kind="stable")
         vectors, table = self.profiles.weigh(terms), self.profiles.table(self.strengths)
         values = refine(vectors, facts.classes, order, table, len(self.outline.labels), self.settings.passes)

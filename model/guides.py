@@ -82,16 +82,29 @@ def pure_radius(hits: Hits, size: int, classes: Array, own: int) -> int:
     return radius
 
 
+class Cells(NamedTuple):
+    """A cell is a group and a term that its rows hold. They are in order of group, and then of term."""
+
+    terms: Array  # the distinct ones
+    groups: Array
+    numbers: Array  # positions in `terms`
+    sums: Array
+    of_entries: Array  # the cell of each entry of the vectors
+
+
+def sums_by_group(vectors: Sparse, groups: Array) -> Cells:
+    terms, numbers = number_terms(vectors.columns)
+    cells, cell_of = np.unique(groups[owners(vectors.starts)].astype(np.int64) << 32 | numbers, return_inverse=True)
+    return Cells(terms, cells >> 32, cells & LAST_ROW, np.bincount(cell_of, vectors.values), cell_of)
+
+
 def centroids_of(vectors: Sparse, groups: Array, n_groups: int) -> tuple[Sparse, Array]:
     """Each group's centroid as a unit vector, and how close each row is to its own."""
-    terms, numbers = number_terms(vectors.columns)
-    rows = owners(vectors.starts)
-    cells, cell_of = np.unique(groups[rows].astype(np.int64) << 32 | numbers, return_inverse=True)
-    sums, cell_groups = np.bincount(cell_of, vectors.values), cells >> 32
+    terms, cell_groups, numbers, sums, cell_of = sums_by_group(vectors, groups)
     units = sums / np.sqrt(np.bincount(cell_groups, sums * sums))[cell_groups]
     values = np.maximum(units * 2**VALUE_BITS, 1).astype(np.uint32)
-    centroids = Sparse(starts_of(np.bincount(cell_groups, minlength=n_groups)), terms[cells & LAST_ROW], values)
-    return centroids, np.bincount(rows, units[cell_of] * vectors.values, vectors.n_rows)
+    centroids = Sparse(starts_of(np.bincount(cell_groups, minlength=n_groups)), terms[numbers], values)
+    return centroids, np.bincount(owners(vectors.starts), units[cell_of] * vectors.values, vectors.n_rows)
 
 
 def ranks_within(groups: Array, merits: Array | None = None) -> Array:

@@ -118,6 +118,12 @@ def decide(
     return _with_pins(model, queries, predictions) if len(model.pins.rows) else predictions
 
 
+def predict(queries: Queries, top: int, *, min_precision: float | None = None, everything: bool = False) -> Predictions:
+    """Search and decide in one go, where no job runs them apart."""
+    neighbours = find_neighbours(queries.model, queries)
+    return decide(queries.model, queries, neighbours, top, min_precision=min_precision, everything=everything)
+
+
 def least_raw(model: Model, min_precision: float) -> float:
     if not model.manifest.calibration.rows:
         raise EntroknnError(
@@ -129,8 +135,7 @@ def least_raw(model: Model, min_precision: float) -> float:
 
 def warm_up(model: Model) -> None:
     """Load the kernels and the segmenter, so that workers forked from this process share them."""
-    queries = analyse(model, ["热身"])
-    decide(model, queries, find_neighbours(model, queries), 1)
+    predict(analyse(model, ["热身"]), 1)
 
 
 def _answered_by(answers: Array, neighbours: Array) -> Array:

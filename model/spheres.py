@@ -21,12 +21,12 @@ def plan(vectors: Sparse, classes: Array, settings: Settings) -> Plan:
     radii = _cover(
         core.postings, core.vocabulary.known(vectors), classes, order[is_core[order]], Hits.among(len(classes))
     )
-    centres = np.flatnonzero((radii > 0) & (radii < NEVER))
+    is_centre = (radii > 0) & (radii < NEVER)
+    centres = np.flatnonzero(is_centre)
     is_outlier = (~is_core | (radii == NEVER)) & (np.diff(vectors.starts) > 0)
     never = np.full(len(centres), NEVER)
     guides = Guides(Overlaps.of(vectors.take(centres)), centres, radii[centres], centres, never)
-    is_kept = is_outlier | ((radii > 0) & (radii < NEVER))
-    groups = groups_where((is_kept, OUTSIDE), (is_outlier, UNRELATED))
+    groups = groups_where((is_outlier | is_centre, OUTSIDE), (is_outlier, UNRELATED))
     return Plan(guides, groups, {"spheres": len(centres), "outliers": int(is_outlier.sum())})
 
 

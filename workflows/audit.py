@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 import orjson
 
-from ..common.arrays import Array, stack, take, unpack_strings
+from ..common.arrays import SCATTER, Array, stack, take, unpack_strings
 from ..common.parallel import run_all
 from ..common.progress import progress
 from ..corpus.formats.text_output import Cell
 from ..model.calibration import Calibration
 from ..model.draft import NoWordsError
 from ..model.folds import Fold, lots_of
-from ..model.predicting import decide, find_neighbours, prepare
+from ..model.predicting import predict, prepare
 from ..model.rows import Rows
 from ..model.stored import Model
 
@@ -38,7 +38,7 @@ class Audit:
     def conflicts(self) -> list[Array]:
         """Each group of rows with equal texts and different labels, the largest first."""
         keys, classes = self.rows.facts.keys, self.rows.facts.classes
-        mixed = (classes.items.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (classes.items.astype(np.uint64) + np.uint64(1)) * SCATTER
         label_sets = np.add.reduceat(mixed ^ mixed >> np.uint64(29), classes.starts[:-1])
         order = np.lexsort((label_sets, keys))
         differs = (np.diff(keys[order]) == 0) & (np.diff(label_sets[order]) != 0)
@@ -85,10 +85,7 @@ def _judge(model: Model, rows: Rows, is_held: Array) -> list[tuple[Array, Array,
             fitted = whole.fit(settings).finish(model.manifest.mix, Calibration())
             for first in range(0, len(held), _BLOCK_ROWS):
                 fold = replace(whole, asked=held[first : first + _BLOCK_ROWS])
-                queries = prepare(fitted, fold.questions)
-                classes, probabilities, *_ = decide(
-                    fitted, queries, find_neighbours(fitted, queries), _CANDIDATES
-                ).ranking
+                classes, probabilities, *_ = predict(prepare(fitted, fold.questions), _CANDIDATES).ranking
                 is_own, probabilities = fold.is_true(fitted.labels, classes), probabilities * (classes >= 0)
                 margins = (probabilities * ~is_own).max(axis=1) - (probabilities * is_own).sum(axis=1)
                 judged.append(

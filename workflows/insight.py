@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..common.arrays import owners, unpack_strings
+from ..common.arrays import unpack_strings
 from ..model.explaining import Explanation, explain
-from ..model.guides import ranks_within
-from ..model.predicting import analyse, decide, find_neighbours
+from ..model.guides import ranks_within, sums_by_group
+from ..model.predicting import analyse, predict
 from ..model.stored import Model
 
 _TELLING_ROWS, _TELLING_CHARACTERS = 100_000, 500
@@ -17,9 +17,7 @@ def explain_texts(
     model: Model, texts: Sequence[str], top: int, min_precision: float | None = None
 ) -> list[Explanation]:
     queries = analyse(model, texts)
-    return explain(
-        texts, queries, decide(model, queries, find_neighbours(model, queries), top, min_precision=min_precision)
-    )
+    return explain(texts, queries, predict(queries, top, min_precision=min_precision))
 
 
 def telling_terms(model: Model, most: int) -> dict[str, list[str]]:
@@ -27,12 +25,7 @@ def telling_terms(model: Model, most: int) -> dict[str, list[str]]:
     classes = model.classes.of_rows.firsts
     rows = model.rows_at(np.flatnonzero(ranks_within(classes) < max(_TELLING_ROWS // len(model.labels), 5)))
     spelling = model.analyser.spell([text[:_TELLING_CHARACTERS] for text in unpack_strings(rows.texts.texts)])
-    vectors = model.vectors_of(rows)
-    terms, numbers = np.unique(vectors.columns, return_inverse=True)
-    cells, cell_of = np.unique(
-        rows.facts.classes.firsts[owners(vectors.starts)].astype(np.int64) << 32 | numbers, return_inverse=True
-    )
-    mass, (cell_classes, cell_terms) = np.bincount(cell_of, vectors.values), np.divmod(cells, 2**32)
+    terms, cell_classes, cell_terms, mass, _ = sums_by_group(model.vectors_of(rows), rows.facts.classes.firsts)
     merits = mass * mass / np.bincount(cell_terms, mass)[cell_terms]
     merits[[term not in spelling for term in terms[cell_terms].tolist()]] = 0
     telling: dict[str, list[str]] = {label: [] for label in model.labels}
