@@ -69,6 +69,12 @@ def test_inputs_model_and_output_on_s3(desk, bucket):
         )
 
 
+def test_a_preview_of_a_model_on_s3(desk, bucket):
+    entroknn(desk, "train", desk.labelled(SHOP), "--model", "s3://knn/model")
+    options = ["--add", desk.labelled([("食品", "茶")], "add.tsv"), "--preview", desk.queries(["手机", "茶"])]
+    assert "1 of 2 predictions would change" in entroknn(desk, "update", "--model", "s3://knn/model", *options)
+
+
 @pytest.fixture
 def emr(desk, bucket, endpoint, monkeypatch):
     """The shipped configuration, pointed at moto, whose steps end as `emr.outcome` says."""
